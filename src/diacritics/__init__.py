@@ -1,0 +1,25 @@
+"""Restore the diacritics of written Arabic, and grade any system that does."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from diacritics.api import diacritize, strip
+    from diacritics.scoring.score import Score, score
+
+__version__ = "0.1.0"
+__all__ = ["Score", "diacritize", "score", "strip"]
+
+_HOMES = {"diacritize": "api", "strip": "api", "score": "scoring.score", "Score": "scoring.score"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import each name on first use, so that `import diacritics` costs nothing."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Letters, marks, words and the marking convention."""
