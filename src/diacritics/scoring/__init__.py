@@ -1,0 +1,1 @@
+"""The scoring protocols, significance tests and error analysis."""
