@@ -1,0 +1,1 @@
+"""Reading files and named benchmarks, and preparing corpora."""
