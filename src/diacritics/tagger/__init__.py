@@ -1,0 +1,1 @@
+"""Running an embedded network, without torch."""

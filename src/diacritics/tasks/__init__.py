@@ -1,0 +1,1 @@
+"""What each task labels, and how its labels are written back."""

@@ -1,0 +1,38 @@
+"""The settings of a training run."""
+
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
+
+from diacritics.data.corpus import Corpus
+from diacritics.errors import InputError
+
+WINDOW = 64  # tokens
+_EPOCHS, _FEWEST_STEPS = 1.5, 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    steps: int = 0  # 0 leaves the choice to `completed`
+    windows: int = 64  # in one step
+    learning_rate: float = 0.0  # likewise
+    seed: int = 0
+    # Pattern over source names -> how many times an epoch reads those sources. The last match wins; the default is 1.
+    weights: dict[str, float] = field(default_factory=dict)
+
+    def completed(self, corpus: Corpus, *, is_warm: bool, is_addition: bool) -> "Recipe":
+        """The recipe with a length and a learning rate that suit the corpus and the starting point."""
+        names = [source.name for source in corpus.sources]
+        for pattern in self.weights:
+            if not any(fnmatch(name, pattern) for name in names):
+                raise InputError(f"the weight pattern {pattern!r} matches no source; one is named {names[0]!r}")
+        epoch = sum(len(source.tokens) * self.weight_of(source.name) for source in corpus.sources)
+        steps = self.steps or max(round(_EPOCHS * epoch / (self.windows * WINDOW)), _FEWEST_STEPS)
+        rate = self.learning_rate or (0.0003 if is_addition else 0.004 if is_warm else 0.008)
+        return replace(self, steps=steps, learning_rate=rate)
+
+    def weight_of(self, source: str) -> float:
+        return next((weight for pattern, weight in reversed(self.weights.items()) if fnmatch(source, pattern)), 1.0)
+
+    def rate_at(self, step: int) -> float:
+        """The share of the learning rate: a short warm-up, a plateau, and a straight fall over the last 60%."""
+        return min((step + 1) / min(100, self.steps / 10), 1.0, (self.steps - step) / (0.6 * self.steps))
