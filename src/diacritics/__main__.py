@@ -1,0 +1,3 @@
+from diacritics.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Run folders: predictions, their grades and the settings that made them."""
