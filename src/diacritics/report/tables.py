@@ -36,7 +36,9 @@ def as_markdown(columns: Sequence[str], rows: Rows, signature: str) -> str:
     def line(cells: Sequence[str]) -> str:
         return "| " + " | ".join(_MARKDOWN_SIGNS.sub(r"\\\g<0>", cell) for cell in cells) + " |"
 
-    return "\n".join([line(columns), "|---" + "|---:" * (len(columns) - 1) + "|", *map(line, as_text(rows)), f"\n`{signature}`"])
+    return "\n".join(
+        [line(columns), "|---" + "|---:" * (len(columns) - 1) + "|", *map(line, as_text(rows)), f"\n`{signature}`"]
+    )
 
 
 def as_latex(columns: Sequence[str], rows: Rows, signature: str) -> str:
