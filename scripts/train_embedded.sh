@@ -10,13 +10,13 @@ corpus=${1:?the corpus folder} modern_validation=${2:?a file of marked modern te
 shift 2
 
 # Without these, glibc returns every large tensor to the system and faults it in again at the next step.
-export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000
+export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_ARENA_MAX=1
 
 [ -d outputs/corpus ] ||
     diacritics prepare "$corpus"/{classical,lexicon,modern} --exclude "$modern_validation" --output outputs/corpus
 
 # Hadith repeats itself, and modern expository prose is what users bring and the corpus lacks.
-diacritics train outputs/corpus --output outputs/model --steps 14000 \
+diacritics train outputs/corpus --output outputs/model --steps 22000 \
     --validate fadel-val --validate "$modern_validation" \
     --weight 'classical/*=0.5' --weight 'classical/hadith*=0.2' --weight 'classical/shia*=0.2' \
     --weight 'classical/tashkeela*=0.7' \

@@ -15,7 +15,8 @@ from diacritics.errors import InputError
 from diacritics.tagger.features import Features, extract_features
 from diacritics.tagger.lexicon import Lexicon
 from diacritics.tagger.windows import letters_of, segments_of
-from diacritics.text.marks import AN, BARE, DOUBLED, UNKNOWN, has_shadda, vowel_of
+from diacritics.text.marks import UNKNOWN
+from diacritics.training.hints import draw_hints
 from diacritics.training.readings import Readings, merge, without_hamza
 from diacritics.training.recipe import WINDOW, Recipe
 
@@ -25,7 +26,7 @@ _FEWEST_TOKENS = 2 * N_FOLDS * WINDOW
 
 _RARE_COUNT, _RARE_WORDS_FORGOTTEN = 30, 0.15
 _HASHES_FORGOTTEN = (0.15, 0.15, 0.02, 0.05)
-_WINDOWS_WITH_HINTS, _WINDOWS_WITHOUT_HAMZA = 0.12, 0.06
+_WINDOWS_WITHOUT_HAMZA = 0.06
 
 
 class Batch(NamedTuple):
@@ -105,10 +106,8 @@ class Batches:
             forms = [self._forms[token] for token in row]
             if random.random() < _WINDOWS_WITHOUT_HAMZA:
                 forms = [without_hamza(form) if form.labels and random.random() < 0.85 else form for form in forms]
-            hints = _hints(forms, random) if random.random() < _WINDOWS_WITH_HINTS else None
-            for place, form in enumerate(forms):
-                typed = Form(form.text, hints[place] if hints else bytes(len(form.labels)))
-                tokens.append(inputs.setdefault(typed, len(inputs)))
+            for form, hints in zip(forms, draw_hints(forms, random), strict=True):
+                tokens.append(inputs.setdefault(Form(form.text, hints), len(inputs)))
                 targets.append(form.labels or bytes([UNKNOWN]))
 
         features = extract_features(list(inputs), self._fold_lexicons[fold])
@@ -119,22 +118,3 @@ class Batches:
         labels = np.frombuffer(b"".join(targets), np.uint8).astype(np.int64)
         known = labels != UNKNOWN
         return Batch(features, grid, segments_of(grid), rows[known], slots[known], labels[known])
-
-
-def _hints(forms: list[Form], random: np.random.Generator) -> list[bytes]:
-    """Marks as a writer might leave them: a few letters, shadda and tanween alone, or some whole words."""
-    words, letters, habit = ((1, 0.04, 0.05), (1, 0.3, 0.3), (1, 0, 0.7), (0.3, 1, 1))[random.integers(4)]
-
-    def hint(label: int, chance: float) -> int:
-        if label != UNKNOWN and chance < letters:
-            return label
-        if vowel_of(label) == AN and chance < habit:
-            return AN if chance < habit / 2 else label
-        return DOUBLED if has_shadda(label) and chance < habit * 0.6 else BARE
-
-    return [
-        bytes(map(hint, form.labels, random.random(len(form.labels)).tolist()))
-        if random.random() < words
-        else bytes(len(form.labels))
-        for form in forms
-    ]

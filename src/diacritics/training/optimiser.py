@@ -17,7 +17,8 @@ _NOT_HIDDEN = ("encoder.letters", "encoder.evidence", "encoder.prior", "labeller
 class Optimiser:
     """Updates one parameter at a time, so that threads can share a step. torch's own Muon needs fast bfloat16."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, products: torch.dtype) -> None:
+        self._products = products
         self.parameters = dict(network.named_parameters())
         self.state: dict[str, Tensor] = {}
 
@@ -43,7 +44,7 @@ class Optimiser:
 
     def _muon(self, name: str, matrix: Tensor, gradient: Tensor, rate: float) -> None:
         momentum = self._memory(name, matrix).lerp_(gradient, 1 - _MOMENTUM)
-        direction = _orthogonalise(gradient.lerp(momentum, _MOMENTUM))
+        direction = _orthogonalise(gradient.lerp(momentum, _MOMENTUM).to(self._products))
         scale = max(1, matrix.shape[0] / matrix.shape[1]) ** 0.5
         matrix.mul_(1 - rate * _WEIGHT_DECAY).add_(direction, alpha=-rate * scale)
 

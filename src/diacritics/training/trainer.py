@@ -30,7 +30,8 @@ class Trainer:
         # Processes that make batches ahead: a GPU is otherwise kept waiting, while a CPU has no core to spare.
         self.workers = min((os.cpu_count() or 1) - 1, 12) if device.type == "cuda" and os.name == "posix" else 0
         self._batches, self._recipe, self._device = batches, recipe, device
-        self._optimiser = Optimiser(self.network)
+        self._in_bfloat16 = _has_fast_bfloat16(device)
+        self._optimiser = Optimiser(self.network, torch.bfloat16 if self._in_bfloat16 else torch.float32)
         threads = max(torch.get_num_threads() // PARTS, 1)
         self._pool = ThreadPoolExecutor(PARTS, initializer=_set_up_thread, initargs=(threads,))
 
@@ -55,8 +56,9 @@ class Trainer:
     def _gradients(self, batch: Batch) -> tuple[float, tuple[Tensor, ...]]:
         features, *arrays = batch
         *inputs, labels = (torch.as_tensor(array, device=self._device) for array in arrays)
-        scores = self.network([torch.as_tensor(array, device=self._device) for array in features], *inputs)
-        loss = functional.cross_entropy(scores, labels, reduction="sum") / (max(len(labels), 1) * PARTS)
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._in_bfloat16):
+            scores = self.network([torch.as_tensor(array, device=self._device) for array in features], *inputs)
+        loss = functional.cross_entropy(scores.float(), labels, reduction="sum") / (max(len(labels), 1) * PARTS)
         return loss.item(), torch.autograd.grad(loss, list(self._optimiser.parameters.values()))
 
     def save(self, path: Path, notes: dict[str, Any]) -> None:
@@ -68,6 +70,12 @@ class Trainer:
         self.step = checkpoint["step"]
         self.network.load_state_dict(checkpoint["network"])
         self._optimiser.state = {name: tensor.to(self._device) for name, tensor in checkpoint["optimiser"].items()}
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _set_up_thread(threads: int) -> None:
