@@ -13,7 +13,7 @@ from diacritics.data.audit import Audit
 from diacritics.data.benchmarks import Paragraph
 from diacritics.data.corpus import Corpus
 from diacritics.data.prepare import prepare_corpus
-from diacritics.data.sources import find_sources, read_hub_texts
+from diacritics.data.sources import find_sources, read_hub_splits
 from diacritics.errors import InputError
 from diacritics.text.marks import MARKS
 
@@ -90,7 +90,7 @@ def test_a_hub_data_set_gives_its_train_split_alone(tmp_path, sentences, monkeyp
     for split, rows in (("train", [*sentences[:3], None]), ("test", sentences[3:5])):
         frame = pd.DataFrame({"filename": "book", "input": [text and strip(text) for text in rows], "output": rows})
         frame.to_parquet(f"set/data/{split}-00000-of-00001.parquet")
-    assert list(read_hub_texts("set", None)) == [*sentences[:3], ""]
+    assert list(read_hub_splits("set", None)["train"]) == [*sentences[:3], ""]
     assert find_sources(["Misraj/Sadeed_Tashkeela"])[0].path is None
 
 

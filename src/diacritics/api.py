@@ -1,59 +1,56 @@
 """The public calls."""
 
 from collections.abc import Iterable, Mapping, Set
-from functools import lru_cache
-from os import PathLike
-from pathlib import Path
-from typing import Any, overload
+from os import PathLike, fspath
+from typing import Any, TypedDict, Unpack, overload
 
 from diacritics.errors import InputError
-from diacritics.tagger.tagger import EMBEDDED, MANIFEST, Tagger
-from diacritics.tasks.diacritics import Diacritizer
+from diacritics.hub.catalogue import ModelChoice
+from diacritics.systems import load_diacritizer
 from diacritics.text.marks import remove_common_marks
 
-Model = str | PathLike[str] | None
+Place = str | PathLike[str] | None
 
 
-def model_folder(model: Model) -> Path:
-    """The folder that `--model` names."""
-    if model is None or model == "embedded":
-        return EMBEDDED
-    if not Path(model).is_dir():
-        raise InputError(f"there is no model folder {model}: give one that `diacritics train` wrote, or none")
-    return Path(model).resolve()
-
-
-def load_diacritizer(model: Model = None) -> Diacritizer:
-    folder = model_folder(model)
-    is_replaceable = folder is not EMBEDDED and (folder / MANIFEST).is_file()
-    return _load(folder, (folder / MANIFEST).stat().st_mtime_ns if is_replaceable else 0)
-
-
-@lru_cache(4)
-def _load(folder: Path, _written_at: int) -> Diacritizer:
-    return Diacritizer(Tagger.load(folder))
+class Options(TypedDict, total=False):
+    replace: bool
+    model: Place
+    adapter: Place
+    trust_remote_code: bool
+    threads: int | None
 
 
 @overload
-def diacritize(text: str, *, replace: bool = ..., model: Model = ..., threads: int | None = ...) -> str: ...  # type: ignore[overload-overlap]
+def diacritize(text: str, **options: Unpack[Options]) -> str: ...  # type: ignore[overload-overlap]
 @overload
+def diacritize(text: Iterable[str], **options: Unpack[Options]) -> list[str]: ...
 def diacritize(
-    text: Iterable[str], *, replace: bool = ..., model: Model = ..., threads: int | None = ...
-) -> list[str]: ...
-def diacritize(
-    text: str | Iterable[str], *, replace: bool = False, model: Model = None, threads: int | None = None
+    text: str | Iterable[str],
+    *,
+    replace: bool = False,
+    model: Place = None,
+    adapter: Place = None,
+    trust_remote_code: bool = False,
+    threads: int | None = None,
 ) -> str | list[str]:
     """Add diacritics to Arabic text, and change nothing else.
 
     :param text: a string, or a list of them; the result has the same shape.
     :param replace: discard the marks that the text has, instead of keeping and following them.
-    :param model: a folder that `diacritics train` wrote; the embedded model by default.
+    :param model: a catalogue name, a Hub id or a folder; the embedded model by default.
+    :param adapter: a LoRA adapter for a pretrained model: a folder, or a Hub id with any subfolder after it.
+    :param trust_remote_code: let a pretrained model run code of its own.
     :param threads: how many cores a large input may use; by default all, up to eight.
     """
     texts = _as_list(text)
     if threads is not None and threads < 1:
         raise InputError("threads must be at least 1")
-    marked = load_diacritizer(model).mark_texts(texts, replace=replace, threads=threads)
+    choice = ModelChoice(
+        model=fspath(model) if model else None,
+        adapter=fspath(adapter) if adapter else None,
+        trust_remote_code=trust_remote_code or None,
+    )
+    marked = load_diacritizer(choice).mark_texts(texts, replace=replace, threads=threads)
     return marked[0] if isinstance(text, str) else marked
 
 

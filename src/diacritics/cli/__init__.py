@@ -2,19 +2,20 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from diacritics import __version__
-from diacritics.cli import corpus, grading, marking, training
+from diacritics.cli import corpus, grading, marking, models, study, training
 from diacritics.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for function in (
     *(marking.diacritize, marking.strip),
-    *(grading.benchmark, grading.score, grading.compare, grading.analyze),
-    *(corpus.audit, corpus.prepare, training.train),
+    *(models.benchmark, models.models, grading.score, grading.compare, grading.analyze),
+    *(corpus.audit, corpus.prepare, training.train, study.finetune, study.scale),
 ):
     app.command()(function)
 
@@ -34,6 +35,13 @@ def _options(
 
 def main() -> None:
     run(app, "diacritics")
+
+
+def run_alone(function: Callable[..., None]) -> None:
+    """Run one function as a script's whole command line."""
+    command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    command.command()(function)
+    run(command)
 
 
 def run(command: typer.Typer, name: str | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The commands that grade: `benchmark`, `score`, `compare` and `analyze`."""
+"""The commands that grade: `score`, `compare` and `analyze`."""
 
 import json
 from enum import StrEnum
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from diacritics.cli.marking import Model
 from diacritics.cli.output import print_json, print_records, print_table, warn
 from diacritics.data.files import create_text
 from diacritics.errors import InputError
@@ -15,11 +14,11 @@ from diacritics.errors import InputError
 if TYPE_CHECKING:
     from diacritics.runs.grading import Grades
 
-_TEST_SETS = "sadeed-diac-25, fadel-test, fadel-val, catt, wikinews-2014, sample, or a file"
+TEST_SETS = "sadeed-diac-25, fadel-test, fadel-val, catt, wikinews-2014, sample, or a file"
 _PROTOCOLS = "corrected, sadeed, sadeed-strict, catt, fadel, fadel-marked-only, spoken or spoken-marked-only."
 
 Predictions = Annotated[Path, typer.Argument(help="A run folder, a table, or a text file with a prediction a line.")]
-References = Annotated[str | None, typer.Argument(help=f"Unless the predictions hold them: {_TEST_SETS}.")]
+References = Annotated[str | None, typer.Argument(help=f"Unless the predictions hold them: {TEST_SETS}.")]
 Protocol = Annotated[str, typer.Option(help=_PROTOCOLS)]
 PredictionColumn = Annotated[str | None, typer.Option("--pred-col", help="The predictions' column, by name or number.")]
 ReferenceColumn = Annotated[str | None, typer.Option("--ref-col", help="The references' column, by name or number.")]
@@ -39,36 +38,6 @@ class Format(StrEnum):
 
 
 _FORMATS = {".json": Format.json, ".md": Format.markdown, ".tex": Format.latex, ".xlsx": Format.xlsx}
-
-
-def benchmark(
-    test_set: Annotated[str, typer.Argument(help=f"{_TEST_SETS} of marked text.")] = "sadeed-diac-25",
-    model: Model = None,
-    protocol: Protocol = "corrected",
-    reference_column: ReferenceColumn = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The run folder. By default, under outputs/.")
-    ] = None,
-    show: Annotated[int, typer.Option(min=0, help="Also print this many inputs with their predictions.")] = 0,
-    as_json: AsJson = False,
-) -> None:
-    """Run a model over a test set, grade it, and write a run folder."""
-    from diacritics.runs.benchmark import STUDY_RESULTS, input_of, run_benchmark
-    from diacritics.scoring.counts import METRICS
-
-    run = run_benchmark(test_set, model, protocol, reference_column, output)
-    if as_json:
-        return print_json(run.grades.to_dict() | {"folder": str(run.folder)})
-    for paragraph in run.paragraphs[:show]:
-        print(input_of(paragraph.reference), paragraph.prediction, "", sep="\n")
-    print_records([{"model": run.model, **row} for row in run.grades.to_rows()])
-    print(run.grades.pooled.signature)
-    if run.is_comparable_to_study:
-        rows = [[name, part, *figures] for name, parts in STUDY_RESULTS.items() for part, figures in parts.items()]
-        print_table(["model", "part", *METRICS], rows, "As the DiacriticS study reports them (not measured here):")
-    if test_set == "sample":
-        print("The sample is model-labelled and tiny: it shows the tools at work, and is no benchmark.")
-    print(f"\nWrote {run.folder}")
 
 
 def score(
@@ -103,7 +72,7 @@ def score(
 def compare(
     systems: Annotated[list[Path], typer.Argument(help="Run folders, tables or text files of predictions.")],
     references: Annotated[
-        str | None, typer.Option("--references", "-r", help=f"Unless the systems hold them: {_TEST_SETS}.")
+        str | None, typer.Option("--references", "-r", help=f"Unless the systems hold them: {TEST_SETS}.")
     ] = None,
     protocol: Protocol = "corrected",
     metric: Annotated[str, typer.Option(help="Rank by DER_ce, DER_noce, WER_ce or WER_noce.")] = "DER_ce",
@@ -117,7 +86,9 @@ def compare(
 ) -> None:
     """Rank systems on one test set, with intervals and paired significance tests."""
     from diacritics.data.writing import write_table
+    from diacritics.finetuning.contract import breaches
     from diacritics.report.tables import as_latex, as_markdown
+    from diacritics.runs.folder import read_run
     from diacritics.runs.grading import Inputs, grade
     from diacritics.runs.leaderboard import leaderboard, short_names, to_rows
 
@@ -128,15 +99,25 @@ def compare(
         raise InputError(f"give --output a file of the format that you want: {', '.join(_FORMATS)}")
     _refuse_to_overwrite(output, *systems, references)
     inputs, scores = Inputs(references, prediction_column, reference_column, protocol, force), {}
-    for name, path in zip(short_names(systems), systems, strict=True):
+    named = dict(zip(short_names(systems), systems, strict=True))
+    for name, path in named.items():
         grades = grade(inputs.read(path), protocol)
         _warn_of_doubts(grades, path)
         scores[name] = grades.pooled
-    board = leaderboard(scores, metric, samples, seed)
+    runs = {name: read_run(path) for name, path in named.items() if path.is_dir()}
+    trained = {name: run["training"] for name, run in runs.items() if "training" in run}
+    board: dict[str, Any] = leaderboard(scores, metric, samples, seed) | {"contract_breaches": breaches(trained)}
     (columns, rows), signature = to_rows(board), board["signature"]
     if style == Format.table:
         print_table(columns, rows)
-        return print(f"95% bootstrap intervals; p by paired approximate randomisation; {samples} samples\n{signature}")
+        print(f"95% bootstrap intervals; p by paired approximate randomisation; {samples} samples\n{signature}")
+        if found := board["contract_breaches"]:
+            print("\nBreaches of the fairness contract:", *found, sep="\n- ")
+        elif len(trained) > 1:
+            print("\nThe fine-tuned runs keep the same fairness contract.")
+        return None
+    for breach in board["contract_breaches"]:
+        warn(f"breach of the fairness contract: {breach}")
     if style == Format.xlsx and output:
         return write_table(output, [*columns, "signature"], [[*row, signature] for row in rows])
     render = as_markdown if style == Format.markdown else as_latex

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from diacritics.cli.models import Adapter, BatchSize, Model, Precision, Prompt, TrustRemoteCode
 from diacritics.data.files import create_text, read_chunks, read_pipe
 from diacritics.errors import InputError
 from diacritics.text.marks import remove_common_marks
@@ -20,7 +21,6 @@ Inputs = Annotated[
 ]
 Literal = Annotated[bool, typer.Option("--text", "-t", help="Take every argument as text, even a file's name.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file, once all is done.")]
-Model = Annotated[str | None, typer.Option(help="A folder that `train` wrote. By default, the embedded model.")]
 
 _looks_like_a_path = re.compile(r"(?i)(?!.*://)(?:.*\.(?:txt|md|csv|tsv|jsonl?|srt|html|gz|xz)|[.~]*/[!-~]+)").fullmatch
 
@@ -32,12 +32,19 @@ def diacritize(
     replace: Annotated[bool, typer.Option("--replace", help="Discard the marks that the text has.")] = False,
     model: Model = None,
     threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. By default all, up to eight.")] = None,
+    adapter: Adapter = None,
+    prompt: Prompt = None,
+    precision: Precision = None,
+    batch_size: BatchSize = None,
+    trust_remote_code: TrustRemoteCode = None,
 ) -> None:
     """Add diacritics to Arabic text, and change nothing else."""
-    from diacritics.api import load_diacritizer
+    from diacritics.hub.catalogue import ModelChoice
+    from diacritics.systems import load_diacritizer
 
     texts = _open_inputs(inputs or ["-"], text)
-    _rewrite(texts, partial(load_diacritizer(model).mark_stream, replace=replace, threads=threads), output)
+    choice = ModelChoice(model, adapter, prompt, precision, batch_size, trust_remote_code=trust_remote_code)
+    _rewrite(texts, partial(load_diacritizer(choice).mark_stream, replace=replace, threads=threads), output)
 
 
 def strip(inputs: Inputs = None, text: Literal = False, output: Output = None) -> None:

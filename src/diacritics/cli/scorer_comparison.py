@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from diacritics.cli import run
+from diacritics.cli import run_alone
 from diacritics.cli.grading import Force, PredictionColumn, ReferenceColumn
 from diacritics.cli.output import print_records
 from diacritics.data.benchmarks import Paragraph
@@ -109,6 +109,4 @@ def _show_protocols(paragraphs: list[Paragraph]) -> None:
 
 
 def main() -> None:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    app.command()(compare_scorers)
-    run(app)
+    run_alone(compare_scorers)

@@ -38,8 +38,8 @@ def train(
     device: Device = Device.auto,
 ) -> None:
     """Train a letter tagger, export it, and check the export against the trained network."""
-    from diacritics.api import model_folder
     from diacritics.data.benchmarks import locate, read_references
+    from diacritics.systems import tagger_folder
     from diacritics.training.recipe import Recipe
 
     weights = dict(map(_parse_weight, weight or ()))
@@ -53,7 +53,7 @@ def train(
         from diacritics.training.run import TrainingRun
 
     print("Counting readings", file=sys.stderr)
-    run = TrainingRun(corpus, output, recipe, model_folder(init) if init else None, device)
+    run = TrainingRun(corpus, output, recipe, tagger_folder(init) if init else None, device)
     if run.trainer.step:
         print(f"Resuming from step {run.trainer.step}", file=sys.stderr)
     if not _train_with_progress(run, validation, minutes):

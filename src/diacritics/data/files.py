@@ -77,7 +77,7 @@ def create_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 @contextmanager
 def reading(name: object, *more_errors: type[Exception]) -> Iterator[None]:
     """Turn the ways in which a file can be damaged into an error that names it."""
-    damage = (EOFError, lzma.LZMAError, gzip.BadGzipFile, zlib.error, *more_errors)
+    damage: tuple[type[Exception], ...] = (EOFError, lzma.LZMAError, gzip.BadGzipFile, zlib.error, *more_errors)
     try:
         yield
     except InputError:
@@ -96,7 +96,7 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    temporary = path.with_name(f".{os.urandom(4).hex()}.{path.name}")  # machines that share a disk may share a pid
     try:
         yield temporary
         if path.exists():

@@ -25,7 +25,7 @@ class TextSource:
     def lines(self) -> Iterator[str]:
         """One text for every line or row, blank ones included."""
         if not self.path:
-            return read_hub_texts(self.name, self.column)
+            return read_hub_splits(self.name, self.column)["train"]  # the others are someone's test sets
         if not is_table(self.path):
             return read_lines(self.path)
         table = Table(self.path, [self.column])
@@ -76,15 +76,17 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith((".", "~$")) for part in path.parts)
 
 
-def read_hub_texts(name: str, column: str | None) -> Iterator[str]:
-    """The `train` split alone: a data set's other splits are someone's test sets."""
+def read_hub_splits(name: str, column: str | None) -> dict[str, Iterator[str]]:
     with needs_extra("train", f"Reading {name} from the Hub"):
         import datasets
 
     with reading(f"{name} as a folder or as a Hub data set (a gated one needs HF_TOKEN)", Exception):
-        rows = datasets.load_dataset(name, split="train")
-    column = column or next((known for known in (*REFERENCE_NAMES, "text") if known in rows.column_names), None)
-    if column not in rows.column_names:
-        raise InputError(f"{name}: which column holds the text? Name one with --column: {', '.join(rows.column_names)}")
-    for batch in rows.select_columns(column).iter(1000):
-        yield from (str(text or "") for text in batch[column])
+        splits = datasets.load_dataset(name)
+        names = splits["train"].column_names
+    column = column or next((known for known in (*REFERENCE_NAMES, "text") if known in names), None)
+    if column not in names:
+        raise InputError(f"{name}: which column holds the text? Name one with --column: {', '.join(names)}")
+    return {
+        split: (str(text or "") for batch in rows.select_columns(column).iter(1000) for text in batch[column])
+        for split, rows in splits.items()
+    }

@@ -5,7 +5,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -22,11 +21,8 @@ REFERENCE_NAMES = (
 PREDICTION_NAMES = ("prediction", "predictions", "pred", "hypothesis", "hyp")
 INDEX_NAMES = ("idx", "index")
 
-_HEAD_ROWS = 50
-_DIALECTS: list[dict[str, Any]] = [
-    *({"delimiter": delimiter} for delimiter in ",;\t|"),
-    {"delimiter": "\t", "quoting": csv.QUOTE_NONE},
-]
+_HEAD_ROWS, _HEAD_LINES = 50, 200
+_TABS_WITHOUT_QUOTING = {"delimiter": "\t", "quoting": csv.QUOTE_NONE}
 
 Cells = list[str]
 
@@ -128,20 +124,26 @@ def _as_text(rows: Iterable[Sequence[object]]) -> Iterator[Cells]:
 def _separated_rows(path: Path, names: set[str]) -> Iterator[Cells]:
     csv.field_size_limit(2**31 - 1)
     with open_text(path) as stream:
-        lines = list(islice(stream, 4 * _HEAD_ROWS))
+        lines = list(islice(stream, _HEAD_LINES))
 
         def fit(dialect: dict[str, Any]) -> tuple[int, bool, int]:
             rows: list[Cells] = []
             reader = csv.reader(lines, strict=True, skipinitialspace=True, **dialect)
-            with suppress(csv.Error):
+            is_valid = True
+            try:
                 rows.extend(islice(reader, _HEAD_ROWS))
-            is_valid = len(rows) == _HEAD_ROWS or reader.line_num == len(lines)
+            except csv.Error:  # unless the sample merely ends inside a cell
+                is_valid = reader.line_num == len(lines) == _HEAD_LINES
             known = max((_known_names(row, names) for row in rows), default=0)
             widths = Counter(len(row) for row in rows if len(row) > 1)
             is_one_column = any(len(row) == 1 and _known_names(row, names) for row in rows) and known == 1
             return known, is_valid, 0 if is_one_column else max(widths.values(), default=0)
 
-        dialects = _DIALECTS[2:] + _DIALECTS[:2] if suffix_of(path) == ".tsv" else _DIALECTS
+        dialects: list[dict[str, Any]] = [
+            {"delimiter": sign} for sign in ("\t,;|" if suffix_of(path) == ".tsv" else ",;\t|")
+        ]
+        if not fit({"delimiter": "\t"})[1]:
+            dialects.append(_TABS_WITHOUT_QUOTING)
         reader = csv.reader(chain(lines, stream), strict=True, skipinitialspace=True, **max(dialects, key=fit))
         try:
             yield from reader

@@ -28,7 +28,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows, *, verbatim: boo
         case suffix:
             with create_text(path, "utf-8-sig") as stream:  # without the BOM, Excel garbles Arabic
                 writer = csv.writer(stream, delimiter="\t" if suffix == ".tsv" else ",")
-                writer.writerow(columns)
+                writer.writerows([columns] if columns else [])
                 writer.writerows(rows if verbatim else (map(_defused, row) for row in rows))
 
 

@@ -2,23 +2,19 @@
 
 import hashlib
 import platform
-import time
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from diacritics import __version__
-from diacritics.api import load_diacritizer, model_folder
-from diacritics.data.benchmarks import BENCHMARKS, Paragraph, locate, read_references
-from diacritics.errors import InputError
-from diacritics.runs.folder import check_free, write_run
+from diacritics.data.benchmarks import Paragraph
+from diacritics.hub.catalogue import ModelChoice
+from diacritics.runs import folder as run_folder
 from diacritics.runs.grading import Grades, grade
-from diacritics.scoring.corrected import strip_diacritics
-from diacritics.scoring.score import protocol_named
-from diacritics.scoring.spoken import pick_alternative
-from diacritics.tagger.tagger import model_checksum
-from diacritics.text.marks import count_vowels
+from diacritics.runs.predicting import WHOLE, Progress, Shard
+from diacritics.runs.references import References, register_of
+from diacritics.systems import blueprint_of
 
 # The DiacriticS study's own figures for SadeedDiac-25 under the corrected protocol, in the order of METRICS.
 STUDY_RESULTS: dict[str, dict[str, tuple[float | None, ...]]] = {
@@ -40,77 +36,89 @@ STUDY_RESULTS: dict[str, dict[str, tuple[float | None, ...]]] = {
 
 
 @dataclass(frozen=True)
-class Run:
-    folder: Path
-    model: str
+class Outcome:
     paragraphs: list[Paragraph]
+    is_cut_off: list[bool]
     grades: Grades
-    is_comparable_to_study: bool
+
+    @classmethod
+    def of(cls, test_set: References, progress: Progress) -> "Outcome | None":
+        """None while rows are still to be predicted."""
+        answers = progress.answers()
+        if len(answers) < len(test_set.paragraphs):
+            return None
+        paragraphs = [row._replace(prediction=answers[place].text) for place, row in enumerate(test_set.paragraphs)]
+        is_cut_off = [answers[place].is_cut_off for place in range(len(paragraphs))]
+        return cls(paragraphs, is_cut_off, grade(paragraphs, test_set.protocol))
+
+    def summary(self, model: str, method: str, split: str, pooled_suffix: str = "_pooled") -> list[dict[str, Any]]:
+        """The rows of `metrics_summary.csv`, under the study's column names."""
+        grades, cut_off = self.grades, _registers(self.paragraphs, self.is_cut_off)
+        parts = [(f"_{name}", score, score.metrics(), cut_off.count(name)) for name, score in grades.groups.items()]
+        if grades.groups:
+            parts.append(("_MACRO_MEAN", grades.pooled, grades.mean(), len(cut_off)))
+        parts.append((pooled_suffix, grades.pooled, grades.pooled.metrics(), len(cut_off)))
+        return [
+            {
+                "model": model,
+                "method": method,
+                "split": split + suffix,
+                "n_examples": len(score.counts),
+                "n_empty_predictions": score.to_dict()["empty"],
+                **metrics,
+                "n_altered": score.to_dict()["altered"],
+                "n_truncated": n_cut_off,
+                "signature": score.signature,
+            }
+            for suffix, score, metrics, n_cut_off in parts
+        ]
 
 
-def input_of(reference: str) -> str:
-    """What a system is given. NFC comes first, or a decomposed hamza would be stripped with the marks."""
-    return strip_diacritics(unicodedata.normalize("NFC", pick_alternative(reference)))
+def _registers(paragraphs: Sequence[Paragraph], chosen: Sequence[bool]) -> list[str]:
+    return [register_of(row) for row, is_chosen in zip(paragraphs, chosen, strict=True) if is_chosen]
 
 
-def run_benchmark(
-    benchmark: str, model: str | None, protocol: str, column: str | None = None, folder: Path | None = None
-) -> Run:
-    path, keeps_empty_lines = locate(benchmark), protocol_named(protocol).counts_empty_lines
-    paragraphs = [row for row in read_references(path, column) if row.reference.strip() or keeps_empty_lines]
-    references = "\n".join(row.reference for row in paragraphs)
-    if not count_vowels(references):
-        raise InputError(f"{benchmark} has no marked Arabic text to serve as the reference")
-    diacritizer = load_diacritizer(model)
-    name, model_name = (
-        path.name.split(".")[0],
-        model_folder(model).name if model not in (None, "embedded") else "embedded",
-    )
-    settings = {
-        "benchmark": name,
-        "data_checksum": hashlib.sha256(references.encode()).hexdigest()[:12],
-        "model": model_name,
-        "model_checksum": model_checksum(model_folder(model)),
-        "protocol": protocol,
-    }
-    fingerprint = hashlib.sha256(str(settings).encode()).hexdigest()[:6]
-    folder = folder or Path("outputs", f"{name}-{model_name}-{fingerprint}")
-    check_free(folder, settings)
+class Run:
+    """One model on one test set. Making it checks the folder; only `predict` loads the model."""
 
-    inputs = [input_of(row.reference) for row in paragraphs]
-    start = time.perf_counter()
-    predictions = diacritizer.mark_texts(inputs)
-    seconds = time.perf_counter() - start
-    paragraphs = [row._replace(prediction=text) for row, text in zip(paragraphs, predictions, strict=True)]
-    grades = grade(paragraphs, protocol)
-    description = {
-        "settings": settings,
-        "version": __version__,
-        "python": platform.python_version(),
-        "seconds": round(seconds, 2),
-        "scores": grades.to_dict(),
-    }
-    write_run(folder, description, inputs, paragraphs, _summary(model_name, name, grades))
-    is_study_set = hashlib.sha256(path.read_bytes()).hexdigest() == BENCHMARKS["sadeed-diac-25"].sha256
-    return Run(folder, model_name, paragraphs, grades, is_study_set and protocol == "corrected")
-
-
-def _summary(model: str, benchmark: str, grades: Grades) -> list[dict[str, Any]]:
-    """The rows of `metrics_summary.csv`, under the study's column names."""
-    splits = {name: (score, score.metrics()) for name, score in grades.groups.items()}
-    if grades.groups:
-        splits["MACRO_MEAN"] = grades.pooled, grades.mean()
-    splits["pooled"] = grades.pooled, grades.pooled.metrics()
-    return [
-        {
-            "model": model,
-            "method": "tagger",
-            "split": f"{benchmark}_{name}",
-            "n_examples": len(score.counts),
-            "n_empty_predictions": score.to_dict()["empty"],
-            **metrics,
-            "n_altered": score.to_dict()["altered"],
-            "signature": score.signature,
+    def __init__(self, test_set: References, choice: ModelChoice, folder: Path | None = None) -> None:
+        self.test_set, self._blueprint = test_set, blueprint_of(choice)
+        self.model = self._blueprint.label
+        self._settings = {
+            "benchmark": test_set.name,
+            "data_checksum": test_set.checksum(),
+            "model": self.model,
+            **self._blueprint.settings,
+            "protocol": test_set.protocol,
+            "version": __version__,
         }
-        for name, (score, metrics) in splits.items()
-    ]
+        fingerprint = hashlib.sha256(str(self._settings).encode()).hexdigest()[:6]
+        self.folder = folder or Path("outputs", f"{test_set.name}-{self.model}-{fingerprint}")
+        run_folder.check_free(self.folder, self._settings)
+        self._inputs = test_set.inputs()
+        self.progress = Progress(self.folder / run_folder.PROGRESS, self._inputs, self._blueprint.batch_size)
+
+    def predict(self, shard: Shard = WHOLE) -> None:
+        if batches := self.progress.pending(shard):
+            system = self._blueprint.load()
+            run_folder.check_free(self.folder, self._settings)
+            if run_folder.is_empty(self.folder):
+                run_folder.write_manifest(self.folder, {"settings": self._settings})
+            for name, records in system.notes.items():
+                run_folder.write_records(self.folder / f"{name}.csv", records)
+            self.progress.predict(system, batches)
+
+    def finish(self) -> Outcome | None:
+        """Grade the run and write its results, unless some shard's rows are missing."""
+        if not (outcome := Outcome.of(self.test_set, self.progress)):
+            return None
+        description = {
+            "settings": self._settings,
+            "python": platform.python_version(),
+            "seconds": self.progress.seconds(),
+            "cut_off": sum(outcome.is_cut_off),
+            "scores": outcome.grades.to_dict(),
+        }
+        summary = outcome.summary(self.model, self._blueprint.method, self.test_set.name)
+        run_folder.write_run(self.folder, description, self._inputs, outcome.paragraphs, summary)
+        return outcome

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from diacritics.api import model_folder
 from diacritics.arrays import Flags
 from diacritics.data import corpus
 from diacritics.data.overlap import hash_lines, in_blocks
 from diacritics.data.sources import find_sources
 from diacritics.scoring.analysis import IsSeen
+from diacritics.systems import tagger_folder
 from diacritics.tagger import tagger
 
 
@@ -22,7 +22,7 @@ def seen_in(places: Sequence[str]) -> IsSeen:
 
 def _seen_in_one(place: str) -> Callable[[list[str]], Flags]:
     if place == "embedded" or Path(place, tagger.MANIFEST).is_file():
-        model = tagger.Tagger.load(model_folder(place))
+        model = tagger.Tagger.load(tagger_folder(place))
         return lambda words: model.familiarity(words) > 0
     if Path(place, corpus.MANIFEST).is_file():
         lines = (form.text for form in corpus.Corpus.load(Path(place)).forms)

@@ -1,4 +1,4 @@
-"""A run folder: `run.json`, `predictions.jsonl` and `metrics_summary.csv`."""
+"""A run folder: `run.json` from the start, then `predictions.jsonl` and `metrics_summary.csv` when all is predicted."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ from diacritics.data.writing import write_table
 from diacritics.errors import InputError
 
 FORMAT = 1
-MANIFEST, PREDICTIONS, METRICS = "run.json", "predictions.jsonl", "metrics_summary.csv"
+MANIFEST, PREDICTIONS, METRICS, PROGRESS = "run.json", "predictions.jsonl", "metrics_summary.csv", "progress"
 _OWN_COLUMNS = ("input", "reference", "prediction")
 
 
@@ -18,15 +18,29 @@ def read_run(folder: Path) -> dict[str, Any]:
     return read_manifest(folder / MANIFEST, "run folder", FORMAT)
 
 
+def write_manifest(folder: Path, description: dict[str, Any]) -> None:
+    write_json(folder / MANIFEST, {"format": FORMAT, **description})
+
+
+def is_empty(folder: Path) -> bool:
+    """Hidden files do not count: another shard may be writing one."""
+    return not folder.exists() or (folder.is_dir() and all(file.name.startswith(".") for file in folder.iterdir()))
+
+
+def changes(earlier: dict[str, Any], settings: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{key} ({earlier.get(key)}, now {new})" for key, new in settings.items() if earlier.get(key) != new
+    )
+
+
 def check_free(folder: Path, settings: dict[str, Any]) -> None:
     """Refuse a folder that holds anything but a run with these very settings."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if is_empty(folder):
         return
     if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} exists and is not a run folder: choose another with --output")
-    earlier = read_run(folder)["settings"]
-    if changed := [name for name, value in settings.items() if earlier.get(name) != value]:
-        raise InputError(f"{folder} holds a run with another {', '.join(changed)}: choose another with --output")
+        raise InputError(f"{folder} exists and is not a run folder: choose another output folder")
+    if changed := changes(read_run(folder)["settings"], settings):
+        raise InputError(f"{folder} holds a run with another {changed}: choose another output folder")
 
 
 def write_run(
@@ -42,5 +56,10 @@ def write_run(
         for text, row in zip(inputs, paragraphs, strict=True)
     )
     write_table(folder / PREDICTIONS, [*fields, *_OWN_COLUMNS], rows)
-    write_table(folder / METRICS, list(metrics[0]), (list(row.values()) for row in metrics))
-    write_json(folder / MANIFEST, {"format": FORMAT, **description})
+    write_records(folder / METRICS, metrics)
+    write_manifest(folder, description)
+
+
+def write_records(path: Path, records: Sequence[dict[str, Any]]) -> None:
+    columns = list(dict.fromkeys(name for record in records for name in record))
+    write_table(path, columns, ([record.get(name) for name in columns] for record in records))

@@ -35,7 +35,8 @@ class Inputs:
         references = locate(self.references) if self.references else None
         file = path
         if path.is_dir():
-            read_run(path)
+            if "scores" not in read_run(path):
+                raise InputError(f"{path} is unfinished: run its command again, or wait for its other shards")
             file = path / PREDICTIONS
         paragraphs = read_predictions(file, references, self.prediction_column, self.reference_column, keep_empty_lines)
         return paragraphs if self.force else checked(paragraphs, path)

@@ -28,6 +28,7 @@ _ENCODED_AT_ONCE, _TOKENS_AT_ONCE = 256, 512  # small enough for the processor's
 
 
 def model_checksum(folder: Path) -> str:
+    read_manifest(folder / MANIFEST, "trained model", FORMAT)
     content = b"".join((folder / file).read_bytes() for file in (ENCODER_FILE, LABELLER_FILE, LEXICON_FILE))
     return hashlib.sha256(content).hexdigest()[:12]
 

@@ -4,21 +4,23 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from diacritics.data.corpus import Form
 from diacritics.tagger.tagger import Tagger
+from diacritics.tasks.answers import Adviser
 from diacritics.tasks.decoding import choose_labels
 from diacritics.text.convention import CONSONANT, SILENT, missing_marks, roles_of
 from diacritics.text.letters import PERSIAN_YEH, WASLA
-from diacritics.text.marks import remove_common_marks
+from diacritics.text.marks import UNKNOWN, remove_common_marks
 from diacritics.text.tokens import is_word, name_of, split_pieces, split_tokens
 from diacritics.text.words import CLOSED, Word, read_word
 
 _JOB_LENGTHS = 2_000, 32_000  # characters: the least that is worth a thread, and the most that one holds at once
+_ADVICE_BONUS = 1000  # more than any score
 _MOST_THREADS = 8  # beyond this they only wait for Python's lock
 
 
@@ -29,8 +31,9 @@ class _Token(NamedTuple):
 
 
 class Diacritizer:
-    def __init__(self, tagger: Tagger) -> None:
-        self._tagger = tagger
+    def __init__(self, tagger: Tagger, adviser: Adviser | None = None) -> None:
+        """An adviser's marks win over the tagger's, where they are legal and the writer gave none."""
+        self._tagger, self._adviser = tagger, adviser
         self._read_cached = lru_cache(1 << 16)(self._read)
 
     def mark_texts(self, texts: Sequence[str], *, replace: bool = False, threads: int | None = None) -> list[str]:
@@ -44,7 +47,7 @@ class Diacritizer:
             yield "".join(self._mark_pieces(pieces, replace, threads))
 
     def _mark_pieces(self, pieces: list[str], replace: bool, threads: int | None) -> list[str]:
-        threads = threads or min(_usable_cores(), _MOST_THREADS)
+        threads = 1 if self._adviser else threads or min(_usable_cores(), _MOST_THREADS)
         jobs, mark = _share_out(pieces, threads), partial(self._mark, replace=replace)
         if threads == 1 or len(jobs) == 1:
             return list(chain.from_iterable(map(mark, jobs)))
@@ -60,7 +63,7 @@ class Diacritizer:
             typed = [remove_common_marks(token) if is_word(token) else token for token in typed]
         tokens = [_Token(Form("")), *(self._read_cached(t) if len(t) < 200 else self._read(t) for t in typed[1:])]
         wanted = np.array([token.word is not None for token in tokens])
-        labels = self._label(tokens, [line for line in lines if line], wanted) if wanted.any() else b""
+        labels = self._label(tokens, [line for line in lines if line], wanted, split) if wanted.any() else b""
 
         end = 0
         for parts, line in zip(split, lines, strict=True):
@@ -72,9 +75,12 @@ class Diacritizer:
                     parts[2 * place + 1] = typed[number]
         return ["".join(parts) for parts in split]
 
-    def _label(self, tokens: list[_Token], lines: list[list[int]], wanted: np.ndarray) -> bytes:
+    def _label(self, tokens: list[_Token], lines: list[list[int]], wanted: np.ndarray, split: list[list[str]]) -> bytes:
         scores = self._tagger.score([token.form for token in tokens], lines, wanted)
         text = np.fromiter(chain.from_iterable(lines), np.int64)
+        if self._adviser:
+            advice = np.frombuffer(b"".join(compress(self._adviser.advise(split), wanted[text])), np.uint8)
+            scores[advice != UNKNOWN, advice[advice != UNKNOWN]] += _ADVICE_BONUS
         words = [(word.letters, word.written, roles) if word else ("", b"", b"") for _, word, roles in tokens]
         return choose_labels(scores, words, text[wanted[text]]).tobytes()
 

@@ -16,7 +16,7 @@ from diacritics.data.corpus import LINE_END, Corpus, Form
 from diacritics.data.files import read_manifest, reading, write_json
 from diacritics.data.writing import write_table
 from diacritics.errors import InputError
-from diacritics.runs.benchmark import input_of
+from diacritics.runs.references import input_of
 from diacritics.scoring.score import score
 from diacritics.tagger.engine import OnnxEngine
 from diacritics.tagger.lexicon import Lexicon

@@ -1,0 +1,5 @@
+"""Benchmark Fanar-1-9B-Instruct zero-shot: `modal run --detach` this file."""
+
+from diacritics.cloud.zero_shot import create_app
+
+app, run_shard, main = create_app(__file__, "fanar")

@@ -1,0 +1,5 @@
+"""Benchmark aya-expanse-8b and Moonlight-16B-A3B-Instruct zero-shot: `modal run --detach` this file."""
+
+from diacritics.cloud.zero_shot import create_app
+
+app, run_shard, main = create_app(__file__, "large_models")

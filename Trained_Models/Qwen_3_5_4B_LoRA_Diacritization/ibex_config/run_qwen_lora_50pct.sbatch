@@ -1,0 +1,13 @@
+#!/bin/bash
+#SBATCH --job-name=qwen_lora_50pct
+#SBATCH --nodes=1
+#SBATCH --ntasks-per-node=1
+#SBATCH --gres=gpu:3
+#SBATCH --constraint=a100
+#SBATCH --cpus-per-task=24
+#SBATCH --mem=200G
+#SBATCH --time=21:00:00
+#SBATCH --output=logs/%x_%j.out
+#SBATCH --error=logs/%x_%j.err
+export DIAC_TRAIN_FRACTION=0.5 DIAC_RUN_TAG=50pct
+scripts/slurm/torchrun.sh Trained_Models/Qwen_3_5_4B_LoRA_Diacritization/Train_LoRA_Qwen_3_5_4B_Diacritization.py

@@ -1,0 +1,87 @@
+"""The options that choose a model, and the commands that run the study's models: `benchmark` and `models`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from diacritics.cli.grading import TEST_SETS, AsJson, Protocol, ReferenceColumn
+from diacritics.cli.output import print_json, print_records, print_table, warn
+
+_PANEL = "Pretrained models"
+
+Model = Annotated[
+    str | None, typer.Option(help="A name that `models` lists, a Hub id or a folder. By default, the embedded model.")
+]
+Adapter = Annotated[
+    str | None,
+    typer.Option(help="A LoRA adapter: a folder, or ORG/NAME[/SUBFOLDER] on the Hub.", rich_help_panel=_PANEL),
+]
+Prompt = Annotated[str | None, typer.Option(help="A prompt of the catalogue, or `search`.", rich_help_panel=_PANEL)]
+Precision = Annotated[str | None, typer.Option(help="auto, float32, bfloat16, float16 or nf4.", rich_help_panel=_PANEL)]
+BatchSize = Annotated[int | None, typer.Option(min=1, help="Texts in one batch.", rich_help_panel=_PANEL)]
+MaxNewTokens = Annotated[
+    int | None, typer.Option(min=1, help="A fixed limit, such as the study's 512.", rich_help_panel=_PANEL)
+]
+TrustRemoteCode = Annotated[
+    bool | None, typer.Option("--trust-remote-code", help="Let the model run code of its own.", rich_help_panel=_PANEL)
+]
+ShardOption = Annotated[str, typer.Option("--shard", help="This process's part of the run, as in 0/4 to 3/4.")]
+
+
+def models() -> None:
+    """List the catalogue of pretrained models."""
+    from diacritics.hub.catalogue import MODELS
+
+    rows = [[entry.label, entry.id, entry.adapter, entry.prompt] for entry in MODELS.values()]
+    print_table(["name", "model", "adapter", "prompt"], rows)
+
+
+def benchmark(
+    test_set: Annotated[str, typer.Argument(help=f"{TEST_SETS} of marked text.")] = "sadeed-diac-25",
+    model: Model = None,
+    protocol: Protocol = "corrected",
+    reference_column: ReferenceColumn = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The run folder. By default, under outputs/.")
+    ] = None,
+    probe: Annotated[int, typer.Option(min=0, help="Take only this many paragraphs, from both registers.")] = 0,
+    shard: ShardOption = "0/1",
+    show: Annotated[int, typer.Option(min=0, help="Also print this many inputs with their predictions.")] = 0,
+    as_json: AsJson = False,
+    adapter: Adapter = None,
+    prompt: Prompt = None,
+    precision: Precision = None,
+    batch_size: BatchSize = None,
+    max_new_tokens: MaxNewTokens = None,
+    trust_remote_code: TrustRemoteCode = None,
+) -> None:
+    """Run a model over a test set, grade it, and write a run folder. The same command again resumes."""
+    from diacritics.hub.catalogue import ModelChoice
+    from diacritics.runs.benchmark import STUDY_RESULTS, Run
+    from diacritics.runs.predicting import Shard
+    from diacritics.runs.references import References, input_of
+    from diacritics.scoring.counts import METRICS
+
+    part, references = Shard.parse(shard), References.read(test_set, protocol, reference_column).probe(probe)
+    choice = ModelChoice(model, adapter, prompt, precision, batch_size, max_new_tokens, trust_remote_code)
+    run = Run(references, choice, output)
+    run.predict(part)
+    if not (outcome := run.finish()):
+        waiting = {"folder": str(run.folder), "waiting_for": sum(map(len, run.progress.pending()))}
+        message = "This shard is done; {waiting_for} rows of other shards are still missing from {folder}"
+        return print_json(waiting) if as_json else print(message.format(**waiting))
+    if cut_off := sum(outcome.is_cut_off):
+        warn(f"{cut_off} of {len(outcome.paragraphs)} answers were cut off at their token limit")
+    if as_json:
+        return print_json(outcome.grades.to_dict() | {"cut_off": cut_off, "folder": str(run.folder)})
+    for paragraph in outcome.paragraphs[:show]:
+        print(input_of(paragraph.reference), paragraph.prediction, "", sep="\n")
+    print_records([{"model": run.model, **row} for row in outcome.grades.to_rows()])
+    print(outcome.grades.pooled.signature)
+    if references.is_the_studys:
+        rows = [[name, part, *figures] for name, parts in STUDY_RESULTS.items() for part, figures in parts.items()]
+        print_table(["model", "part", *METRICS], rows, "As the DiacriticS study reports them (not measured here):")
+    if test_set == "sample":
+        print("The sample is model-labelled and tiny: it shows the tools at work, and is no benchmark.")
+    print(f"\nWrote {run.folder}")

@@ -1,0 +1,1 @@
+"""The Modal apps behind the launchers. Needs the `modal` extra."""

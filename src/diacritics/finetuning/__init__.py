@@ -1,0 +1,1 @@
+"""Fine-tuning language models as the study does. All but `contract` need the `train` extra."""

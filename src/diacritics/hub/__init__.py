@@ -1,0 +1,1 @@
+"""Pretrained models at run time. Only `loading` and `generation` need the `train` extra."""
