@@ -45,7 +45,7 @@ class Tagger:
     """Safe to share between threads. A line's scores never depend on the other lines of a call."""
 
     def __init__(self, lexicon: Lexicon, engine: Engine) -> None:
-        self._lexicon, self._engine = lexicon, engine
+        self.lexicon, self._engine = lexicon, engine
         self._cache: dict[Form, _Encoding] = {}
 
     @classmethod
@@ -56,7 +56,7 @@ class Tagger:
 
     def familiarity(self, words: Sequence[str]) -> Floats:
         """How often the training text has each bare word's commonest reading."""
-        return self._lexicon.top_weights(np.array([key_of(spell(word), WORDS) for word in words], np.uint32))
+        return self.lexicon.top_weights(np.array([key_of(spell(word), WORDS) for word in words], np.uint32))
 
     def score(self, forms: Sequence[Form], lines: Sequence[list[int]], wanted: NDArray[np.bool_]) -> Floats:
         """Scores [letters, N_LABELS] for the letters of the wanted forms, in the order of the text.
@@ -90,7 +90,7 @@ class Tagger:
         new = [form for form in dict.fromkeys(forms) if form not in cache]
         for start in range(0, len(new), _ENCODED_AT_ONCE):
             batch = new[start : start + _ENCODED_AT_ONCE]
-            words, letters, priors = self._engine.encode(extract_features(batch, self._lexicon))
+            words, letters, priors = self._engine.encode(extract_features(batch, self.lexicon))
             end = 0
             for form, word in zip(batch, words, strict=True):
                 first, end = end, end + (len(form.labels) or 1)

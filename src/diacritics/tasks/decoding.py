@@ -6,6 +6,8 @@ import numpy as np
 
 from diacritics.arrays import Bytes, Floats, Integers, spread, starts_of
 from diacritics.tagger.features import spell
+from diacritics.tagger.lexicon import Lexicon
+from diacritics.tasks.known_readings import prefer_known_readings
 from diacritics.text.convention import CONSONANT, MAY_BE_BARE
 from diacritics.text.letters import ALPHABET
 from diacritics.text.marks import (
@@ -57,7 +59,7 @@ _PLACE_BEFORE = np.full(len(ALPHABET) + 1, _INNER)
 _PLACE_BEFORE[list(spell("اىو"))] = _BEFORE_LAST_ALEF, _BEFORE_LAST_ALEF, _BEFORE_LAST_WAW
 
 
-def choose_labels(scores: Floats, words: Sequence[tuple[str, bytes, bytes]], text: Integers) -> Bytes:
+def choose_labels(scores: Floats, words: Sequence[tuple[str, bytes, bytes]], text: Integers, lexicon: Lexicon) -> Bytes:
     """The best legal label for each letter of a text, such that no letter that is due a mark stays bare.
 
     `words` holds each distinct word's letters, written labels and roles; `text` holds places in `words`.
@@ -82,6 +84,7 @@ def choose_labels(scores: Floats, words: Sequence[tuple[str, bytes, bytes]], tex
     penalties[hinted] = _BY_WRITTEN[written[hinted]]
     scores = scores + penalties
     labels = scores.argmax(1)
+    prefer_known_readings(scores, labels, spellings, text, lexicon)
     while True:  # a waw or yeh is a long vowel only after its own short vowel
         before = np.concatenate([[BARE], labels[:-1]]) * (steps > 0)
         due = np.flatnonzero((labels == BARE) & (written == BARE) & ~_MAY_BE_BARE[roles, before])

@@ -82,7 +82,7 @@ class Diacritizer:
             advice = np.frombuffer(b"".join(compress(self._adviser.advise(split), wanted[text])), np.uint8)
             scores[advice != UNKNOWN, advice[advice != UNKNOWN]] += _ADVICE_BONUS
         words = [(word.letters, word.written, roles) if word else ("", b"", b"") for _, word, roles in tokens]
-        return choose_labels(scores, words, text[wanted[text]]).tobytes()
+        return choose_labels(scores, words, text[wanted[text]], self._tagger.lexicon).tobytes()
 
     def _read(self, token: str) -> _Token:
         word = read_word(token)
