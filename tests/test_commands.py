@@ -50,7 +50,7 @@ def test_a_pipe_is_answered_line_by_line():
     [
         (["diacritize", "كتاب.txt"], "no file"),
         (["diacritize", "."], "directory"),
-        (["diacritize", "نص", "--model", "nowhere"], "no model folder"),
+        (["diacritize", "نص", "--model", "./nowhere"], "no model folder"),
         (["diacritize", "نص", "--model", "."], "not a trained model"),
         (["score", "nowhere.csv"], "No such file"),
         (["score", "."], "not a run folder"),
@@ -69,7 +69,7 @@ def test_a_benchmark_writes_a_run_folder_that_scores_the_same(cli, sentences):
     summary = pd.read_csv("run/metrics_summary.csv").set_index("split")
     assert summary.WER_ce["sample_pooled"] == result["WER_ce"]
     assert summary.WER_ce["sample_MACRO_MEAN"] == pytest.approx(summary.WER_ce.iloc[:2].mean(), abs=0.011)
-    assert json.loads(cli("score", "run", "--json")) | {"folder": "run"} == result
+    assert json.loads(cli("score", "run", "--json")) | {"cut_off": 0, "folder": "run"} == result
     assert "another protocol" in cli("benchmark", "sample", "-o", "run", "--protocol", "catt", fails=True)
 
 

@@ -63,13 +63,15 @@ def test_a_run_goes_from_text_to_the_studys_outputs(variables, tiny, recipe, kin
     assert diacritics.strip(diacritics.diacritize("ذهب الطالب", model=final)) == "ذهب الطالب"
 
 
-def test_two_ranks_under_torchrun_give_the_same_update_and_scores_as_one(variables):
+@pytest.mark.parametrize(("recipe", "kind"), [("gemma", "gemma-wrapper"), ("qwen-0.8b-full", "qwen")])
+def test_two_ranks_under_torchrun_give_the_same_update_and_scores_as_one(variables, tiny, recipe, kind):
     # Nine rows: the second step has one row, and so leaves a rank with none.
-    variables(RUN_TAG="one", TRAIN_SIZE=9, MAX_STEPS=4, LOG_STEPS=1, BATCH=3, PREDICT_BATCH=1)
-    final, folder, _ = finetune()
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc_per_node=2", SCRIPT]
+    variables(MODEL_ID=tiny(kind), RUN_TAG="one", TRAIN_SIZE=9, MAX_STEPS=4, LOG_STEPS=1, BATCH=3, PREDICT_BATCH=1)
+    final, folder, _ = finetune(recipe)
+    script = SCRIPT if recipe == "gemma" else next(ROOT.glob("Trained_Models/*Full*/Train_*.py"))
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc_per_node=2", script]
     subprocess.run(torchrun, env=os.environ | {"DIAC_RUN_TAG": "two"}, check=True)
-    assert torch.allclose(weights(final), weights(Path(f"{GEMMA}-two/final_adapter")), atol=5e-6)
+    assert torch.allclose(weights(final), weights(next(Path().glob("*-two/final_*"))), atol=5e-6)
     for column in ("loss", "grad_norm", "eval_loss"):
         one, two = (
             [float(row[column]) for row in read_csv(f"eval_outputs-{tag}/training_log.csv") if row[column]]

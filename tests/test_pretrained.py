@@ -128,6 +128,21 @@ def test_an_adapter_in_a_subfolder_changes_the_answers(tiny):
         answers(model=str(tiny("gemma")), adapter="adapters/50pct")
 
 
+def test_repositories_load_from_the_hubs_cache_without_a_network(tiny, cli, monkeypatch, write):
+    def snapshot(repository, commit):
+        write(f"hub/models--{repository}/refs/main", commit * 40)
+        return Path(f"hub/models--{repository}/snapshots", commit * 40)
+
+    shutil.copytree(tiny("qwen-wrapper"), snapshot("Qwen--Qwen3.5-4B", "a"))
+    adapted = get_peft_model(AutoModelForCausalLM.from_pretrained(tiny("qwen")), LoraConfig(target_modules=["q_proj"]))
+    adapted.save_pretrained(snapshot("Psycodem--qwen3.5-4b-lora-diacritization", "b") / "50pct")
+    monkeypatch.setenv("HF_HUB_CACHE", "hub")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    cli("benchmark", "sample", "--model", "qwen3.5-4b-lora-50pct", "--max-new-tokens", 2, "-o", "run")
+    settings = json.loads(Path("run/run.json").read_text())["settings"]
+    assert (settings["model_checksum"], settings["adapter_checksum"]) == ("a" * 12, "b" * 12)
+
+
 OWN_CODE = """
 import pathlib, torch, transformers
 pathlib.Path("it-ran").touch()

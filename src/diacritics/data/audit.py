@@ -15,7 +15,7 @@ from diacritics.data.benchmarks import Paragraph
 from diacritics.data.files import create_text, replacing
 from diacritics.data.overlap import PHRASE_WORDS, OverlapSearch, in_blocks
 from diacritics.data.sources import TextSource
-from diacritics.data.tables import Table, is_table
+from diacritics.data.tables import GroupNames, Table, is_table
 from diacritics.data.writing import write_table
 from diacritics.errors import InputError
 from diacritics.text.tokens import WORD
@@ -76,7 +76,8 @@ class Audit:
         return coverage
 
     def to_dict(self, by: str | None, n_examples: int) -> dict[str, Any]:
-        groups = [paragraph.fields.get(by or "", "") for paragraph in self._test]
+        spelt = GroupNames()
+        groups = [spelt[paragraph.fields.get(by or "", "")] for paragraph in self._test]
         by_source = Counter(self._place(line)[0] for line in self.leaking_lines.tolist())
         leaks = [row for row in np.argsort(-self.shares, kind="stable").tolist() if self.shares[row]]
         stock = [row for row, verdict in enumerate(self.verdicts) if verdict == STOCK]

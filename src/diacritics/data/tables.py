@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -33,6 +34,19 @@ def is_table(path: Path) -> bool:
 
 def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+class GroupNames(dict[str, str]):
+    """Gives each value of a column the first spelling of its group, so that `News` and `news.` are one."""
+
+    def __init__(self) -> None:
+        self._first: dict[str, str] = {}
+
+    def __missing__(self, value: str) -> str:
+        self[value] = self._first.setdefault(
+            plain_name(unicodedata.normalize("NFKC", value)).rstrip("."), value.strip()
+        )
+        return self[value]
 
 
 class Table:

@@ -28,7 +28,7 @@ class Dropout:
 
     def apply(self, x: Tensor, salt: int) -> Tensor:
         starts = (self.keys * (salt | 1) + salt) % 2_147_483_647 % self._longest
-        masks = self._is_kept.unfold(0, x[0].numel(), 1).index_select(0, starts.to(x.device))
+        masks = self._is_kept.unfold(0, x.numel() // len(starts), 1).index_select(0, starts.to(x.device))
         return torch.where(masks.view(x.shape), x, 0) / (1 - self._chance)
 
 

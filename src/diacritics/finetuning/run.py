@@ -91,7 +91,8 @@ def _base_entry(settings: Settings, contract: Contract) -> Entry:
     entry = resolve(choice.entry())
     if entry.adapter or kind_of(entry) != "causal":
         raise InputError(f"DIAC_MODEL_ID={settings.base_model} must be a whole causal language model")
-    return entry
+    # An adapter records its base, and must find it from any working directory.
+    return replace(entry, id=str(Path(entry.id).resolve())) if Path(entry.id).is_dir() else entry
 
 
 def _check_resumable(folder: Path, terms: dict[str, Any]) -> None:

@@ -40,6 +40,7 @@ def training_arguments(settings: Settings, contract: Contract) -> TrainingArgume
         logging_nan_inf_filter=False,
         save_steps=settings.save_steps,
         save_total_limit=2,
+        use_cache=True,  # or the saved model would generate without one; our loss turns it off for itself
         report_to="none",
         disable_tqdm=not sys.stderr.isatty(),
         dataloader_pin_memory=False,

@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub.constants import HF_HUB_OFFLINE
 from transformers.utils.hub import cached_file
 
 from diacritics.errors import InputError
@@ -52,7 +53,13 @@ def _repository_and_subfolder(place: str) -> tuple[str, str]:
 def _find_file(place: str, name: str) -> Path | None:
     repository, subfolder = _repository_and_subfolder(place)
     with _loading(place):
-        found = cached_file(repository, name, subfolder=subfolder, _raise_exceptions_for_missing_entries=False)
+        found = cached_file(
+            repository,
+            name,
+            subfolder=subfolder,
+            _raise_exceptions_for_missing_entries=False,
+            _raise_exceptions_for_connection_errors=not HF_HUB_OFFLINE,  # offline, what the cache lacks is absent
+        )
     return Path(found) if found else None
 
 
@@ -67,7 +74,10 @@ def resolve(entry: Entry) -> Entry:
     if not _find_file(entry.id, "config.json"):
         base = _read_json(entry.id, _ADAPTER_CONFIG).get("base_model_name_or_path")
         if not base or entry.adapter:
-            raise InputError(f"{entry.id} holds no model: it has no model.json or config.json")
+            raise InputError(
+                f"{entry.id} is not a trained model: no name that `diacritics models` lists, and no folder or Hub "
+                "repository with a model.json or a config.json"
+            )
         return resolve(replace(entry, id=entry.base or base, adapter=entry.id))
     if entry.adapter and not _find_file(entry.adapter, _ADAPTER_CONFIG):
         raise InputError(f"{entry.adapter} has no {_ADAPTER_CONFIG}: is the adapter in a subfolder, as in NAME/50pct?")
@@ -94,7 +104,7 @@ def checksum_of(place: str) -> str:
     if not Path(place).is_dir():
         path = _find_file(place, "config.json") or _find_file(place, _ADAPTER_CONFIG)
         assert path, "`resolve` has found one"
-        return path.parents[_repository_and_subfolder(place)[1].count("/") + (place.count("/") > 1)].name[:12]
+        return next(folder.name for folder in path.parents if folder.parent.name == "snapshots")[:12]
     digest = hashlib.sha256()
     for file in sorted(Path(place).iterdir()):
         if file.suffix in _CHECKSUMMED:
@@ -160,10 +170,11 @@ def load_model(entry: Entry, device: torch.device | None = None) -> Any:
 
 
 def _with_adapter(model: Any, adapter: str, merge: bool) -> Any:
-    repository, subfolder = _repository_and_subfolder(adapter)
+    if not (weights := _find_file(adapter, "adapter_model.safetensors") or _find_file(adapter, "adapter_model.bin")):
+        raise InputError(f"{adapter} has an adapter's configuration but not its weights")
     with _loading(adapter), warnings.catch_warnings():
         from peft import PeftModel
 
         warnings.filterwarnings("error", ".*missing adapter keys")  # or the base model would be scored in its place
-        adapted = PeftModel.from_pretrained(model, repository, subfolder=subfolder or None)
+        adapted = PeftModel.from_pretrained(model, str(weights.parent))
         return adapted.merge_and_unload() if merge else adapted

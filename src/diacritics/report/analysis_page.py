@@ -32,7 +32,7 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap; }
 .number { text-align: right; }
 [lang=ar] { font-family: Amiri, "Noto Naskh Arabic", "Traditional Arabic", "Geeza Pro", serif; font-size: 1.45rem; }
-td[lang=ar] { text-align: right; padding-block: 0; }
+td[lang=ar] { text-align: right; padding-block: 0; line-height: 2; }
 p[lang=ar] { font-size: 1.7rem; line-height: 2; margin: .5rem 0; border-top: 1px solid var(--rule); }
 .pair { display: inline-flex; flex-direction: column; align-items: center; }
 .pair small { color: var(--right); font-size: 75%; line-height: 1.5; }

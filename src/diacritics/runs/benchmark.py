@@ -4,11 +4,13 @@ import hashlib
 import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from diacritics import __version__
 from diacritics.data.benchmarks import Paragraph
+from diacritics.data.tables import GroupNames
 from diacritics.hub.catalogue import ModelChoice
 from diacritics.runs import folder as run_folder
 from diacritics.runs.grading import Grades, grade
@@ -75,7 +77,7 @@ class Outcome:
 
 
 def _registers(paragraphs: Sequence[Paragraph], chosen: Sequence[bool]) -> list[str]:
-    return [register_of(row) for row, is_chosen in zip(paragraphs, chosen, strict=True) if is_chosen]
+    return list(compress(map(GroupNames().__getitem__, map(register_of, paragraphs)), chosen))
 
 
 class Run:

@@ -10,7 +10,7 @@ import numpy as np
 
 from diacritics.data.benchmarks import Paragraph, locate
 from diacritics.data.predictions import checked, read_predictions
-from diacritics.data.tables import plain_name
+from diacritics.data.tables import GroupNames, plain_name
 from diacritics.errors import InputError
 from diacritics.runs.folder import PREDICTIONS, read_run
 from diacritics.scoring.counts import METRICS, rates
@@ -77,14 +77,14 @@ def find_field(paragraph: Paragraph, by: str | None, *defaults: str) -> str | No
 def grade(paragraphs: Iterable[Paragraph], protocol: str, by: str | None = None) -> Grades:
     """Score paragraphs as a whole and by a column: by default their register, if they have one."""
     names: dict[str, int] = {}
-    groups = array("H")
+    groups, spelt = array("H"), GroupNames()
 
     def pairs() -> Iterator[tuple[str, str]]:
         column = None
         for row, paragraph in enumerate(paragraphs):
             column = column if row else find_field(paragraph, by, REGISTER_COLUMN)
             if column and len(names) <= MOST_GROUPS:
-                groups.append(names.setdefault(paragraph.fields[column].strip(), len(names)))
+                groups.append(names.setdefault(spelt[paragraph.fields[column]], len(names)))
             yield paragraph.prediction, paragraph.reference
 
     pooled = score_pairs(pairs(), protocol)

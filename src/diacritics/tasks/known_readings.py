@@ -35,7 +35,7 @@ def prefer_known_readings(
     own = labels[letters]
     known = lexicon.labels[lexicon.readings[rows[commonest + ranks]][candidates], steps]
     known = np.where(known == UNKNOWN, own, known)
-    costs = scores[letters, own] - scores[letters, known]
+    costs = scores[letters, own].clip(min=-1e9) - scores[letters, known]  # a closed letter has no legal label
     new_endings = lasts[costs[lasts] > _NEW_ENDING_COST]
     known[new_endings], costs[new_endings] = own[new_endings], _NEW_ENDING_COST
     totals = np.add.reduceat(costs, lasts + 1 - sizes) + _RARITY_COST * (
