@@ -19,7 +19,7 @@ def starts_of(lengths: Integers) -> Integers:
 def spread(lengths: Integers) -> tuple[Integers, Integers]:
     """For every item of every run: the number of its run, and its place in the run."""
     runs = np.arange(len(lengths)).repeat(lengths)
-    return runs, np.arange(len(runs)) - starts_of(lengths)[runs]
+    return runs, np.arange(len(runs)) - starts_of(lengths).repeat(lengths)
 
 
 def polynomials(values: NDArray[np.integer], lengths: Integers) -> Hashes:

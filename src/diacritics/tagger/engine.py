@@ -41,4 +41,7 @@ def _open(path: Path) -> Any:
     options.intra_op_num_threads = 1  # callers run whole batches on threads of their own
     options.enable_mem_pattern = False  # shapes seldom repeat
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
+    slower_when_fused = ["SkipLayerNormFusion"]
+    return onnxruntime.InferenceSession(
+        path.read_bytes(), options, providers=["CPUExecutionProvider"], disabled_optimizers=slower_when_fused
+    )

@@ -26,6 +26,8 @@ _BLANK_ROOT = bytes(
     number if 0 < number < N_LETTERS and ALPHABET[number - 1] in _PATTERN_LETTERS else 0 for number in range(256)
 )
 _AFFIX_SEED, _PATTERN_SEED, _SYMBOL_SEED = 11, 12, 13
+_EDGE_DEPTHS = np.tile(np.arange(N_EDGE_LETTERS // 2), 2)
+_EDGE_PLACES = np.where(np.arange(N_EDGE_LETTERS) < N_EDGE_LETTERS // 2, _EDGE_DEPTHS, -1 - _EDGE_DEPTHS)
 # Rarer words and stems get no vector of their own: training would see them too seldom to learn one.
 _LEAST_WORD_WEIGHT, _LEAST_FAVOURED_WEIGHT, _LEAST_STEM_WEIGHT = 15, 3, 8
 
@@ -65,9 +67,8 @@ def extract_features(forms: Sequence[Form], lexicon: Lexicon) -> Features:
     keys, spans, weights = _look_up(forms, spellings, lexicon)
     rows = np.arange(total)
     neighbours = np.stack([np.where(places, rows - 1, total), rows, np.where(remaining, rows + 1, total)], axis=1)
-    steps = np.arange(N_EDGE_LETTERS // 2)
-    edges = np.hstack([starts[:, None] + steps, (starts + lengths - 1)[:, None] - steps])
-    edges[np.tile(steps, 2) >= lengths[:, None]] = total
+    edges = starts[:, None] + _EDGE_PLACES % lengths[:, None]
+    edges[lengths[:, None] <= _EDGE_DEPTHS] = total
     letters = np.frombuffer(b"".join(spellings), np.uint8)
     return Features(
         np.stack([letters, written, np.minimum(places, N_PLACES - 1), np.minimum(remaining, N_PLACES - 1)], axis=1),

@@ -80,11 +80,11 @@ def choose_labels(scores: Floats, words: Sequence[tuple[str, bytes, bytes]], tex
 
     penalties = _BY_LETTER[letters, places]
     penalties[roles == CONSONANT, BARE] = -np.inf
-    hinted = np.flatnonzero(written)
-    penalties[hinted] = _BY_WRITTEN[written[hinted]]
+    if written.any():
+        penalties[written != BARE] = _BY_WRITTEN[written[written != BARE]]
     scores = scores + penalties
     labels = scores.argmax(1)
-    prefer_known_readings(scores, labels, spellings, text, lexicon)
+    prefer_known_readings(scores, labels, letters.tobytes(), lengths[text], lexicon)
     while True:  # a waw or yeh is a long vowel only after its own short vowel
         before = np.concatenate([[BARE], labels[:-1]]) * (steps > 0)
         due = np.flatnonzero((labels == BARE) & (written == BARE) & ~_MAY_BE_BARE[roles, before])

@@ -13,6 +13,7 @@ from pathlib import Path
 import onnx
 import torch
 from onnx import numpy_helper
+from onnxscript.optimizer import fold_constants, remove_unused_nodes
 from torch import Tensor, nn
 from torch.export import Dim
 
@@ -119,6 +120,8 @@ def _write_graph(module: nn.Module, example: tuple[Tensor, ...], names: Sequence
             verbose=False,
         )
     assert program is not None
+    fold_constants(program.model)  # or every call would work out the same widths and constants again
+    remove_unused_nodes(program.model)
     model = program.model_proto
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):

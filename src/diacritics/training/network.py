@@ -40,7 +40,7 @@ def _rows(table: Tensor, indices: Tensor) -> Tensor:
 
 def _rows_or_zeros(table: Tensor, indices: Tensor) -> Tensor:
     """Rows side by side; the index after the last row gives zeros."""
-    return _rows(torch.cat([table, torch.zeros_like(table[:1])]), indices).flatten(1)
+    return _rows(torch.cat([table, table.new_zeros(1, table.shape[1])]), indices).flatten(1)
 
 
 def _starting_at_zero(layer: nn.Linear) -> nn.Linear:
@@ -96,7 +96,7 @@ class Convolution(nn.Module):
         self.out = _starting_at_zero(nn.Linear(shape.hidden_width, shape.word_width))
 
     def forward(self, x: Tensor, _bias: Tensor) -> Tensor:
-        edge = torch.zeros_like(x[:, :1])
+        edge = x.new_zeros(x.shape[0], 1, x.shape[2])
         padded = torch.cat([edge, x, edge], 1)
         out: Tensor = self.out(functional.relu(self.hidden(torch.cat([padded[:, :-2], x, padded[:, 2:]], 2))))
         return out
