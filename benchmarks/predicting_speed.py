@@ -17,11 +17,11 @@ from diacritics.tasks.answers import plan_batches
 
 
 @torch.inference_mode()
-def main(name: str = "HuggingFaceTB/SmolLM2-135M-Instruct", count: str = "32", limit: str = "512") -> None:
+def main(name: str = "HuggingFaceTB/SmolLM2-135M-Instruct", count: str = "16", limit: str = "128") -> None:
     entry = resolve(ModelChoice(name, max_new_tokens=int(limit)).entry())
     model, tokenizer = load_model(entry), load_tokenizer(entry)
     texts = References.read("fadel-val").probe(int(count)).inputs()
-    generator, prompter = Generator(entry, model, tokenizer), Prompter(PROMPTS[entry.prompt], tokenizer)
+    generator, prompter = Generator(entry, load_model(entry), tokenizer), Prompter(PROMPTS[entry.prompt], tokenizer)
 
     start, ours = time.perf_counter(), {}
     for batch in plan_batches(texts, entry.batch_size):

@@ -16,7 +16,7 @@ export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000 MALLO
     diacritics prepare "$corpus"/{classical,lexicon,modern} --exclude "$modern_validation" --output outputs/corpus
 
 # Hadith repeats itself, and modern expository prose is what users bring and the corpus lacks.
-diacritics train outputs/corpus --output outputs/model --steps 13000 \
+diacritics train outputs/corpus --output outputs/model --steps 10000 \
     --validate fadel-val --validate "$modern_validation" \
     --weight 'classical/*=0.5' --weight 'classical/hadith*=0.2' --weight 'classical/shia*=0.2' \
     --weight 'classical/tashkeela*=0.7' \

@@ -23,7 +23,7 @@ from diacritics.runs.predicting import Progress, Shard
 from diacritics.runs.references import References, register_of
 from diacritics.systems import blueprint_of
 from diacritics.tagger.tagger import EMBEDDED, Tagger
-from diacritics.tasks.answers import Adviser, Answer
+from diacritics.tasks.answers import Adviser, Answer, plan_batches
 from diacritics.tasks.diacritics import Diacritizer
 
 TEXTS = ["ذهب الطالب إلى المدرسة في الصباح", "نعم", "كتب الولد الدرس"]
@@ -95,6 +95,22 @@ def test_a_batch_answers_as_its_rows_do_alone(tiny, kind):
     together = system.answer(TEXTS)
     assert together == [system.answer([text])[0] for text in TEXTS]
     assert len(together[0].text) > len(together[1].text)
+
+
+@pytest.mark.parametrize("kind", ["gemma", "qwen"])
+def test_long_answers_are_those_of_a_plain_generate(tiny, kind):
+    from transformers import AutoTokenizer
+
+    tokenizer, model = AutoTokenizer.from_pretrained(tiny(kind)), AutoModelForCausalLM.from_pretrained(tiny(kind))
+    system = blueprint_of(ModelChoice(str(tiny(kind)), max_new_tokens=140)).load()
+    prompt = Prompter(PROMPTS["system"], tokenizer).encode(TEXTS[:1])
+    tokens = model.generate(torch.tensor(prompt), max_new_tokens=140, do_sample=False)[0, len(prompt[0]) :]
+    assert len(tokens) == 140
+    assert system.answer(TEXTS)[0] == system.read(tokens.tolist(), TEXTS[0])
+
+
+def test_a_batch_is_never_mostly_padding():
+    assert plan_batches(["a" * length for length in (30, 2000, 20, 1500, 10, 40)], 3) == [[1, 3], [5, 0, 2], [4]]
 
 
 def test_a_real_causal_model_gives_the_studys_greedy_answer(pretrained):

@@ -1,7 +1,7 @@
 """Greedy answers from a pretrained model, a batch at a time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -46,6 +46,13 @@ class Generator:
     def __init__(self, entry: Entry, model: Any, tokenizer: Any) -> None:
         self._model, self._tokenizer, self._fixed_budget = model, tokenizer, entry.max_new_tokens
         self._is_causal = not model.config.is_encoder_decoder
+        self._new_cache: Callable[[], dict[str, Any]] = dict
+        if self._is_causal and model.device.type == "cpu" and not entry.trust_remote_code:
+            from diacritics.hub.cpu import growing_cache, pack_weights  # Moonlight's transformers is too old for it
+
+            pack_weights(model)
+            if model._supports_default_dynamic_cache():
+                self._new_cache = lambda: {"cache": growing_cache(model.config)}
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 10**9
         self._ends = _end_tokens(model, tokenizer)
         own = model.generation_config
@@ -94,7 +101,7 @@ class Generator:
         start = inputs["input_ids"].shape[1] if self._is_causal else 1
         limits = _Limits(self, start, [texts[row] for row in rows], [budgets[row] for row in rows])
         outputs = self._model.generate(
-            **inputs, max_new_tokens=max(budgets), stopping_criteria=StoppingCriteriaList([limits])
+            **inputs, max_new_tokens=max(budgets), stopping_criteria=StoppingCriteriaList([limits]), **self._new_cache()
         )
         for row, tokens in zip(rows, outputs[:, start:].tolist(), strict=True):
             answers[row] = self.read(tokens[: budgets[row]], texts[row])

@@ -11,6 +11,7 @@ from diacritics.text.tokens import split_tokens
 from diacritics.text.words import read_word
 
 _PASSAGE_LENGTHS = 150, 400  # characters: a passage ends at a full stop past the first, and anywhere past the second
+_SPARE_LENGTH = 150  # characters; the prompt makes short texts more alike than they look
 
 
 class Answer(NamedTuple):
@@ -23,8 +24,13 @@ Rewrite = Callable[[Sequence[str]], list[Answer]]
 
 def plan_batches(texts: Sequence[str], size: int) -> list[list[int]]:
     """Rows of like length together. The longest come first, so that a lack of memory shows at once."""
-    order = sorted(range(len(texts)), key=lambda row: -len(texts[row]))
-    return [order[start : start + size] for start in range(0, len(order), size)]
+    batches: list[list[int]] = []
+    for row in sorted(range(len(texts)), key=lambda row: -len(texts[row])):
+        if batches and len(batches[-1]) < size and len(texts[batches[-1][0]]) <= 2 * len(texts[row]) + _SPARE_LENGTH:
+            batches[-1].append(row)
+        else:  # a row that is mostly padding costs more than it saves
+            batches.append([row])
+    return batches
 
 
 class Adviser:
