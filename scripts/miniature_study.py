@@ -25,7 +25,7 @@ from diacritics.text.marks import count_vowels
 
 RUNS, REPORT = Path("outputs/miniature"), Path("Reports/miniature")
 LENGTHS = range(40, 151)  # of the bare text: this model spends about a token on every letter and mark
-TRAINING_ROWS, BENCHMARK_ROWS = 1000, 24
+TRAINING_ROWS, BENCHMARK_ROWS = 600, 24
 SETTINGS = {
     "MODEL_ID": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "TRAIN_DATA": RUNS / "training.csv",
