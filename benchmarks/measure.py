@@ -32,4 +32,4 @@ def measure(*arguments: object, cores: int = 1, stdin: bytes = b"") -> Measured:
         ]
         start = time.perf_counter()
         output = subprocess.check_output(command, input=stdin, env=os.environ | threads)
-        return Measured(time.perf_counter() - start, int(peak.read()) / 1000, output.decode())
+        return Measured(time.perf_counter() - start, int(peak.read()) * 1024 / 10**6, output.decode())

@@ -40,7 +40,7 @@ def diacritize(
     :param model: a catalogue name, a Hub id or a folder; the embedded model by default.
     :param adapter: a LoRA adapter for a pretrained model: a folder, or a Hub id with any subfolder after it.
     :param trust_remote_code: let a pretrained model run code of its own.
-    :param threads: how many cores a large input may use; by default all, up to eight.
+    :param threads: how many cores a large input may use; by default all, up to four.
     """
     texts = _as_list(text)
     if threads is not None and threads < 1:

@@ -31,7 +31,7 @@ def diacritize(
     output: Output = None,
     replace: Annotated[bool, typer.Option("--replace", help="Discard the marks that the text has.")] = False,
     model: Model = None,
-    threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. By default all, up to eight.")] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Cores to use. By default all, up to four.")] = None,
     adapter: Adapter = None,
     prompt: Prompt = None,
     precision: Precision = None,

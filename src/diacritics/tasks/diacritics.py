@@ -19,9 +19,9 @@ from diacritics.text.marks import UNKNOWN, remove_common_marks
 from diacritics.text.tokens import is_word, name_of, split_pieces, split_tokens
 from diacritics.text.words import CLOSED, Word, read_word
 
-_JOB_LENGTHS = 2_000, 32_000  # characters: the least that is worth a thread, and the most that one holds at once
+_JOB_LENGTHS = 2_000, 16_000  # characters: the least that is worth a thread, and the most that one holds at once
 _ADVICE_BONUS = 1000  # more than any score
-_MOST_THREADS = 8  # beyond this they only wait for Python's lock
+_MOST_THREADS = 4  # each takes memory, and more would mostly wait for Python's lock
 
 
 class _Token(NamedTuple):
@@ -34,7 +34,7 @@ class Diacritizer:
     def __init__(self, tagger: Tagger, adviser: Adviser | None = None) -> None:
         """An adviser's marks win over the tagger's, where they are legal and the writer gave none."""
         self._tagger, self._adviser = tagger, adviser
-        self._read_cached = lru_cache(1 << 16)(self._read)
+        self._read_cached = lru_cache(1 << 15)(self._read)
 
     def mark_texts(self, texts: Sequence[str], *, replace: bool = False, threads: int | None = None) -> list[str]:
         cut = [list(chain.from_iterable(split_pieces([text]))) for text in texts]
