@@ -24,6 +24,8 @@ from diacritics.runs.references import References, input_of, register_of
 from diacritics.text.marks import count_vowels
 
 RUNS, REPORT = Path("outputs/miniature"), Path("Reports/miniature")
+RECIPES = ["qwen-0.8b", "qwen-0.8b-full"]
+RESULTS = ("scaling_", "metrics_", "training_log", "train_test_loss", "run.json", "eval_outputs", "zero-shot")
 LENGTHS = range(40, 151)  # of the bare text: this model spends about a token on every letter and mark
 TRAINING_ROWS, BENCHMARK_ROWS = 600, 24
 SETTINGS = {
@@ -64,23 +66,14 @@ def write_data(places: list[str]) -> None:
 def main(marked_text: list[str]) -> None:
     write_data(marked_text)
     os.environ.update({f"DIAC_{name}": str(value) for name, value in SETTINGS.items()})
-    scale(["qwen-0.8b", "qwen-0.8b-full"], output=RUNS)
+    scale(RECIPES, output=RUNS)
     shutil.copytree(RUNS, REPORT, ignore=_all_but_results, dirs_exist_ok=True)
     print(f"Copied the metrics and curves to {REPORT}", file=sys.stderr)
 
 
 def _all_but_results(folder: str, names: list[str]) -> list[str]:
     """Predictions stay behind, since they hold the benchmark's text."""
-    kept = (
-        "scaling_curve",
-        "metrics_summary",
-        "training_log",
-        "train_test_loss",
-        "run.json",
-        "eval_outputs",
-        "zero-shot",
-    )
-    return [name for name in names if not name.startswith(kept) and not (Path(folder) == RUNS and "qwen" in name)]
+    return [name for name in names if not name.startswith(RESULTS) and not (Path(folder) == RUNS and name in RECIPES)]
 
 
 if __name__ == "__main__":
