@@ -34,7 +34,8 @@ class _PackedLinear(nn.Module):
 def growing_cache(config: Any) -> DynamicCache:
     """The usual cache copies itself at every token. Sliding-window and recurrent layers are small, and stay."""
     cache = DynamicCache(config=config)
-    cache.layers = [_GrowingLayer() if type(layer) is DynamicLayer else layer for layer in cache.layers]
+    grow: Any = _GrowingLayer  # its inherited constructor has no types
+    cache.layers = [grow() if type(layer) is DynamicLayer else layer for layer in cache.layers]
     return cache
 
 
