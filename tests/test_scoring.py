@@ -49,6 +49,10 @@ def test_a_text_has_no_errors_against_itself(text, protocol):
     assert (figures["DER_ce"], figures["WER_ce"], figures["altered"]) == (0, 0, 0)
 
 
+def test_sadeed_drops_a_word_that_faces_a_stray_mark():
+    assert score(["ب", SENTENCE], ["\u064e", SENTENCE], "sadeed").to_dict()["dropped"] == 1
+
+
 @given(related_texts(), st.sampled_from(["sadeed", "catt", "spoken", "spoken-marked-only"]))
 def test_errors_without_endings_are_among_those_with_them(pair, protocol):
     counts = score([pair[0], SENTENCE], [pair[1], SENTENCE], protocol).counts

@@ -27,7 +27,7 @@ def _read(word: str) -> tuple[str, tuple[str, ...], bool]:
     article = _article(letters, marks)
     rest = [pair for place, pair in enumerate(zip(letters, marks, strict=True)) if place not in article]
     lacks_a_mark = any(letter not in _NEEDS_NO_MARK and mark in ("", SHADDA) for letter, mark in rest)
-    return letters, marks, not (lacks_a_mark or rest[0] in (("و", ""), ("ي", "")))
+    return letters, marks, not (lacks_a_mark or rest[:1] in ([("و", "")], [("ي", "")]))
 
 
 def _article(letters: str, marks: tuple[str, ...]) -> tuple[int, ...]:
