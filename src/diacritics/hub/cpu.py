@@ -1,4 +1,4 @@
-"""Generating faster on a CPU, with the same arithmetic."""
+"""Generating faster on a CPU, at the same precision."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ _PROJECTIONS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", 
 
 
 def pack_weights(model: nn.Module) -> None:
-    """Lay float32 weights out for oneDNN once. torch's own product does so at every token, and takes twice as long."""
+    """Lay float32 weights out for oneDNN once, which halves the time of the small products of decoding."""
     if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
         return
     for name in [name for name, _ in model.named_modules() if name.endswith(_PROJECTIONS)]:
