@@ -75,7 +75,7 @@ def write(tmp_path):
 
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory, sentences):
-    """The folder of a random model: gemma, gemma-wrapper, qwen or qwen-wrapper."""
+    """The folder of a random model: bert, gemma, gemma-wrapper, qwen or qwen-wrapper."""
     from tiny_models import make_model, make_tokenizer
 
     tokenizer = make_tokenizer([*sentences, *map(strip, sentences)])

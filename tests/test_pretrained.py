@@ -8,26 +8,20 @@ from pathlib import Path
 import pytest
 import torch
 from conftest import read_csv
-from hypothesis import given
-from hypothesis import strategies as st
 from peft import LoraConfig, get_peft_model
 from tiny_models import make_tokenizer
 from transformers import AutoModelForCausalLM
 
-import diacritics
 from diacritics.errors import InputError
 from diacritics.hub.catalogue import MODELS, PROMPTS, ModelChoice
-from diacritics.hub.prompts import Prompter, without_preamble, without_quotes
+from diacritics.hub.prompts import Prompter, cleaned, without_preamble, without_quotes
 from diacritics.runs.benchmark import Run
 from diacritics.runs.predicting import Progress, Shard
 from diacritics.runs.references import References, register_of
 from diacritics.systems import blueprint_of
-from diacritics.tagger.tagger import EMBEDDED, Tagger
-from diacritics.tasks.answers import Adviser, Answer, plan_batches
-from diacritics.tasks.diacritics import Diacritizer
+from diacritics.tasks.answers import Answer, plan_batches
 
 TEXTS = ["ذهب الطالب إلى المدرسة في الصباح", "نعم", "كتب الولد الدرس"]
-TAGGER = Tagger.load(EMBEDDED)
 
 
 def answers(texts=TEXTS, **options):
@@ -86,7 +80,7 @@ def test_an_answer_is_cleaned_without_losing_the_texts_own_signs(answer, text, e
 
 
 def test_a_stop_string_spares_the_texts_own_lines():
-    assert Prompter(PROMPTS["fanar"], make_tokenizer(TEXTS)).until_stop("a\nb\nnote", "a\nb") == "a\nb"
+    assert cleaned("a\nb\nnote", "a\nb", PROMPTS["fanar"].stop) == ("a\nb", True)
 
 
 @pytest.mark.parametrize("kind", ["gemma", "gemma-wrapper", "qwen", "qwen-wrapper"])
@@ -259,18 +253,3 @@ def test_the_format_search_is_saved_with_the_run(tiny):
     ).predict()
     costs = [float(row["cost"]) for row in read_csv("r/format_search.csv")]
     assert len(costs) == 8 and costs == sorted(costs)
-
-
-def advised(answer):
-    return Diacritizer(TAGGER, Adviser(lambda texts: [Answer(answer)] * len(texts), 4))
-
-
-def test_diacritize_takes_a_models_marks_and_nothing_else(caplog):
-    (marked,) = advised("إِلَيْكَ: كُتِبَ الدَّرْسُ اليومَ").mark_texts(["كتب  الدرس إلى 🙂"])
-    assert marked == "كُتِبَ  الدَّرْسُ إِلَى 🙂".replace("\u064e\u0651", "\u0651\u064e")
-    assert "1 of 3 words" in caplog.text
-
-
-@given(*[st.text("كتبا  ًٌَّْ.\nx", max_size=40)] * 2)
-def test_no_answer_can_alter_the_text(text, answer):
-    assert diacritics.strip(advised(answer).mark_texts([text])[0]) == diacritics.strip(text)

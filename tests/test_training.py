@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from diacritics import diacritize, score, strip
 from diacritics.data.corpus import Corpus
 from diacritics.data.prepare import prepare_corpus
 from diacritics.errors import InputError
+from diacritics.tagger.lexicon import FAVOURED_WORDS, STEMS, WORDS, Lexicon
 from diacritics.tagger.tagger import EMBEDDED
 from diacritics.training import export
 from diacritics.training.batches import N_FOLDS, Batches
@@ -30,7 +32,7 @@ def corpus(tmp_path_factory, sentences):
 
 
 def run_in(folder, corpus, recipe=RECIPE, base=None):
-    return TrainingRun(corpus, Path(folder), recipe, base, "cpu")
+    return TrainingRun(Corpus.load(corpus), Path(folder), recipe, base, "cpu")
 
 
 def test_a_model_trained_from_scratch_learns_and_runs(cli, corpus, sentences):
@@ -75,7 +77,7 @@ def test_an_export_that_disagrees_is_discarded(corpus, monkeypatch):
         for file in EMBEDDED.glob("*.onnx"):
             shutil.copy(file, folder)
 
-    monkeypatch.setattr("diacritics.training.run.export_network", write_another_network)
+    monkeypatch.setattr("diacritics.training.trainer.export_network", write_another_network)
     run = run_in("model", corpus)
     run.train({}, lambda _: None)
     with pytest.raises(InputError, match="disagrees"):
@@ -105,6 +107,31 @@ def test_a_word_is_never_its_own_evidence():
 def test_bad_settings_are_refused(cli, corpus, write, options, message):
     write("precious.txt", "keep")
     assert message in cli("train", corpus, *options, fails=True)
+
+
+def test_a_users_own_text_teaches_the_shipped_model_its_readings(cli, write, sentences):
+    chance, term = random.Random(0), "وَقَدْ زَارَ وَفْدُ شَرِكَةِ زُومِكْسْ مَصْنَعَ الْبُلَيْدِ"
+    text = write("mine.txt", [f"{' '.join(chance.sample(sentences, 2))} {term}." for _ in range(40)])
+    asked = "تقع مكاتب زومكس قرب البليد"
+    assert "زُومِكْسْ" not in diacritize(asked)
+    cli("train", text, "--init", "embedded", "--steps", 10, "--windows", 4, "-o", "mine")
+    assert "زُومِكْسْ" in diacritize(asked, model="mine")
+    assert "الْبُلَيْد" in diacritize(asked, model="mine")
+
+
+def test_no_two_tables_of_the_lexicon_share_keys():
+    lexicon, words = Lexicon.load(EMBEDDED / "lexicon.npz"), list(map(bytes, product(range(1, 37), repeat=3)))
+    keys = np.concatenate([lexicon.keys_of(words, table) for table in (WORDS, FAVOURED_WORDS, STEMS)])
+    assert len(np.unique(keys)) > 0.999 * len(keys)
+
+
+def test_a_model_of_format_1_gives_what_it_gave_and_can_be_trained_on(corpus):
+    folder = Path(__file__).parent / "formats" / "model-1"
+    expected = (folder / "expected.txt").read_text("utf-8").splitlines()
+    assert diacritize(strip(expected), model=folder) == expected
+    run = run_in("model", corpus, base=folder)
+    run.train({}, lambda _: None)
+    assert run.export()["format"] == 2
 
 
 def test_the_formats_of_the_first_release_still_open():

@@ -1,5 +1,7 @@
 """Random models with the architectures of the study's, small enough to train in seconds."""
 
+import json
+
 import torch
 import transformers as tf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
@@ -51,10 +53,32 @@ def make_tokenizer(texts, size=600):
     )
 
 
+def make_sentencepiece_tokenizer(texts, size=400, byte_fallback=True):
+    """As Gemma's and Llama's: ▁ for a space and before the text, and bytes for the characters that it lacks."""
+    tokenizer = Tokenizer(models.BPE(unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first")
+    specials = ["<pad>", "<|im_end|>", "<|im_start|>", "<unk>"]
+    tokenizer.train_from_iterator(
+        texts, trainers.BpeTrainer(vocab_size=size, special_tokens=specials, show_progress=False)
+    )
+    trained = json.loads(tokenizer.to_str())["model"]
+    names = [*trained["vocab"], *(f"<0x{byte:02X}>" for byte in range(256 * byte_fallback))]
+    vocabulary = {name: trained["vocab"].get(name, place) for place, name in enumerate(names)}
+    merges = list(map(tuple, trained["merges"]))
+    tokenizer.model = models.BPE(vocabulary, merges, unk_token="<unk>", byte_fallback=byte_fallback)
+    tokenizer.decoder = decoders.Sequence([decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()])
+    return tf.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="<pad>", eos_token="<|im_end|>", unk_token="<unk>", chat_template=CHAT
+    )
+
+
 def make_model(kind, vocabulary, **changes):
     torch.manual_seed(0)
     gemma = GEMMA | {"vocab_size": vocabulary, "vocab_size_per_layer_input": vocabulary} | changes
     qwen = QWEN | {"vocab_size": vocabulary} | changes
+    if kind == "bert":
+        sizes = {name: TEXT[name] for name in ("hidden_size", "intermediate_size", "num_attention_heads")}
+        return tf.BertModel(tf.BertConfig(vocab_size=vocabulary, num_hidden_layers=2, **sizes))
     if kind == "gemma":
         return tf.Gemma4ForCausalLM(tf.Gemma4TextConfig(**gemma))
     if kind == "qwen":

@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from diacritics.api import diacritize, strip
+    from diacritics.api import annotate, diacritize, diacritize_file, strip
     from diacritics.scoring.score import Score, score
+    from diacritics.tasks.annotation import Annotation
 
 __version__ = "0.1.0"
-__all__ = ["Score", "diacritize", "score", "strip"]
+__all__ = ["Annotation", "Score", "annotate", "diacritize", "diacritize_file", "score", "strip"]
 
-_HOMES = {"diacritize": "api", "strip": "api", "score": "scoring.score", "Score": "scoring.score"}
+_HOMES = dict.fromkeys(("annotate", "diacritize", "diacritize_file", "strip"), "api")
+_HOMES |= {"score": "scoring.score", "Score": "scoring.score", "Annotation": "tasks.annotation"}
 
 
 def __getattr__(name: str) -> Any:

@@ -15,7 +15,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for function in (
     *(marking.diacritize, marking.strip),
     *(models.benchmark, models.models, grading.score, grading.compare, grading.analyze),
-    *(corpus.audit, corpus.prepare, training.train, study.finetune, study.scale),
+    *(corpus.audit, corpus.prepare, training.train, training.average, study.finetune, study.scale),
 ):
     app.command()(function)
 

@@ -28,7 +28,7 @@ def prepare(
     from diacritics.data.prepare import prepare_corpus
     from diacritics.data.sources import find_sources
 
-    _require_free(output)
+    require_free(output)
     found = find_sources(sources, column)
     try:
         test_sets = [locate(name) for name in (BENCHMARKS if benchmarks else ())]
@@ -69,7 +69,7 @@ def audit(
     from diacritics.runs.grading import REGISTER_COLUMN, find_field
 
     if write_clean:
-        _require_free(write_clean)
+        require_free(write_clean)
     paragraphs = [row for row in read_references(locate(test), reference_column) if row.reference.strip()]
     by = find_field(paragraphs[0], by, "filename", "source", REGISTER_COLUMN) if paragraphs else None
     result = Audit(find_sources(train, column), paragraphs)
@@ -93,6 +93,6 @@ def audit(
         print(f"\nWrote {write_clean}")
 
 
-def _require_free(path: Path) -> None:
+def require_free(path: Path) -> None:
     if path.exists() and not (path.is_dir() and not any(path.iterdir())):
         raise InputError(f"{path} already exists: remove it, or choose another place")

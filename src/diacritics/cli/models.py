@@ -5,13 +5,15 @@ from typing import Annotated
 
 import typer
 
+from diacritics.choices import Decoding
 from diacritics.cli.grading import TEST_SETS, AsJson, Protocol, ReferenceColumn
 from diacritics.cli.output import print_json, print_records, print_table, warn
 
 _PANEL = "Pretrained models"
 
 Model = Annotated[
-    str | None, typer.Option(help="A name that `models` lists, a Hub id or a folder. By default, the embedded model.")
+    str | None,
+    typer.Option(help="A name that `models` lists, a Hub id, a folder or a URL. By default, the embedded model."),
 ]
 Adapter = Annotated[
     str | None,
@@ -19,7 +21,17 @@ Adapter = Annotated[
 ]
 Prompt = Annotated[str | None, typer.Option(help="A prompt of the catalogue, or `search`.", rich_help_panel=_PANEL)]
 Precision = Annotated[str | None, typer.Option(help="auto, float32, bfloat16, float16 or nf4.", rich_help_panel=_PANEL)]
-BatchSize = Annotated[int | None, typer.Option(min=1, help="Texts in one batch.", rich_help_panel=_PANEL)]
+DecodingOption = Annotated[
+    Decoding | None,
+    typer.Option("--decoding", help="Let the model write freely, or lock it to the text.", rich_help_panel=_PANEL),
+]
+NoDraft = Annotated[
+    bool,
+    typer.Option("--no-draft", help="Decode a token at a time, without the tagger's draft.", rich_help_panel=_PANEL),
+]
+BatchSize = Annotated[
+    int | None, typer.Option(min=1, help="Texts in one batch, or requests at once.", rich_help_panel=_PANEL)
+]
 MaxNewTokens = Annotated[
     int | None, typer.Option(min=1, help="A fixed limit, such as the study's 512.", rich_help_panel=_PANEL)
 ]
@@ -50,6 +62,8 @@ def benchmark(
     show: Annotated[int, typer.Option(min=0, help="Also print this many inputs with their predictions.")] = 0,
     as_json: AsJson = False,
     adapter: Adapter = None,
+    decoding: DecodingOption = None,
+    no_draft: NoDraft = False,
     prompt: Prompt = None,
     precision: Precision = None,
     batch_size: BatchSize = None,
@@ -64,7 +78,17 @@ def benchmark(
     from diacritics.scoring.counts import METRICS
 
     part, references = Shard.parse(shard), References.read(test_set, protocol, reference_column).probe(probe)
-    choice = ModelChoice(model, adapter, prompt, precision, batch_size, max_new_tokens, trust_remote_code)
+    choice = ModelChoice(
+        model,
+        adapter,
+        prompt,
+        precision,
+        batch_size,
+        max_new_tokens,
+        trust_remote_code,
+        decoding,
+        False if no_draft else None,
+    )
     run = Run(references, choice, output)
     run.predict(part)
     if not (outcome := run.finish()):
@@ -74,10 +98,12 @@ def benchmark(
     if cut_off := sum(outcome.is_cut_off):
         warn(f"{cut_off} of {len(outcome.paragraphs)} answers were cut off at their token limit")
     if as_json:
-        return print_json(outcome.grades.to_dict() | {"cut_off": cut_off, "folder": str(run.folder)})
+        repaired = {"repaired": outcome.repaired.to_dict()} if outcome.repaired else {}
+        return print_json(outcome.grades.to_dict() | repaired | {"cut_off": cut_off, "folder": str(run.folder)})
     for paragraph in outcome.paragraphs[:show]:
         print(input_of(paragraph.reference), paragraph.prediction, "", sep="\n")
-    print_records([{"model": run.model, **row} for row in outcome.grades.to_rows()])
+    both = {run.model: outcome.grades, f"{run.model}, repaired": outcome.repaired}
+    print_records([{"model": name, **row} for name, grades in both.items() if grades for row in grades.to_rows()])
     print(outcome.grades.pooled.signature)
     if references.is_the_studys:
         rows = [[name, part, *figures] for name, parts in STUDY_RESULTS.items() for part, figures in parts.items()]

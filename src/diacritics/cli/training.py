@@ -1,4 +1,4 @@
-"""The `train` command."""
+"""The commands that make taggers: `train` and `average`."""
 
 import math
 import sys
@@ -8,10 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from diacritics.cli.corpus import require_free
 from diacritics.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
+    from diacritics.data.corpus import Corpus
     from diacritics.training.run import TrainingRun
+
+DEFAULT_ENCODER = "UBC-NLP/MARBERTv2"
+_LARGE = "The large size"
+
+
+class Size(StrEnum):
+    embedded = "embedded"
+    large = "large"
 
 
 class Device(StrEnum):
@@ -21,7 +31,9 @@ class Device(StrEnum):
 
 
 def train(
-    corpus: Annotated[Path, typer.Argument(help="A folder that `prepare` wrote.")] = Path("outputs/corpus"),
+    corpus: Annotated[Path, typer.Argument(help="A folder that `prepare` wrote, or marked text.")] = Path(
+        "outputs/corpus"
+    ),
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The model's folder. A run that is in it is resumed.")
     ] = Path("outputs/model"),
@@ -36,14 +48,32 @@ def train(
     learning_rate: Annotated[float | None, typer.Option(min=0, help="By default, one that suits --init.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     device: Device = Device.auto,
+    size: Annotated[Size | None, typer.Option(help="By default, that of --init, or else embedded.")] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(help=f"A Hub encoder or causal model. By default, {DEFAULT_ENCODER}.", rich_help_panel=_LARGE),
+    ] = None,
+    frozen_layers: Annotated[
+        int, typer.Option(min=0, help="How many of its lower layers stay fixed.", rich_help_panel=_LARGE)
+    ] = 0,
 ) -> None:
-    """Train a letter tagger, export it, and check the export against the trained network."""
+    """Train a letter tagger, from scratch or from another, and write it to a folder that --model can run."""
     from diacritics.data.benchmarks import locate, read_references
     from diacritics.systems import tagger_folder
     from diacritics.training.recipe import Recipe
 
-    weights = dict(map(_parse_weight, weight or ()))
-    recipe = Recipe(steps=steps or 0, windows=windows, learning_rate=learning_rate or 0, seed=seed, weights=weights)
+    base = tagger_folder(init) if init else None
+    recipe = Recipe(
+        steps=steps or 0,
+        windows=windows,
+        learning_rate=learning_rate or 0,
+        seed=seed,
+        weights=dict(map(_parse_weight, weight or ())),
+        encoder=_encoder_of(size, encoder, base),
+        frozen_layers=frozen_layers,
+    )
+    if frozen_layers and not recipe.encoder:
+        raise InputError("--frozen-layers is for --size large")
     validation = {path.stem: [row.reference for row in read_references(path)] for path in map(locate, validate or ())}
     if empty := [name for name, references in validation.items() if not any(map(str.strip, references))]:
         raise InputError(f"the validation set {empty[0]} is empty")
@@ -53,15 +83,56 @@ def train(
         from diacritics.training.run import TrainingRun
 
     print("Counting readings", file=sys.stderr)
-    run = TrainingRun(corpus, output, recipe, tagger_folder(init) if init else None, device)
+    run = TrainingRun(_read_corpus(corpus, validation), output, recipe, base, device)
+    if not run.trainer.is_first_rank:
+        run.train({}, lambda _: None, None if minutes is None else minutes * 60)
+        return None
     if run.trainer.step:
         print(f"Resuming from step {run.trainer.step}", file=sys.stderr)
     if not _train_with_progress(run, validation, minutes):
         return print(f"Paused at step {run.trainer.step} of {run.recipe.steps}. Run the same command to go on.")
     print("Exporting", file=sys.stderr)
-    agreement = run.export()["export_agreement"]
-    print("The export agrees with the network on {same_label:.2%} of {letters:,} letters.".format(**agreement))
+    if agreement := run.export().get("export_agreement"):
+        print("The export agrees with the network on {same_label:.2%} of {letters:,} letters.".format(**agreement))
     print(f"Wrote {output}")
+
+
+def average(
+    models: Annotated[list[Path], typer.Argument(help="Large taggers that went on from one --init, with other seeds.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to create.")],
+) -> None:
+    """Average the weights of large taggers."""
+    require_free(output)
+    with needs_extra("train", "Averaging"):
+        from diacritics.training.large import average_models
+
+    average_models(models, output)
+    print(f"Wrote {output}")
+
+
+def _encoder_of(size: Size | None, encoder: str | None, base: Path | None) -> str:
+    """The pretrained model of a large tagger; nothing for an embedded one."""
+    from diacritics.tagger.tagger import describe_model
+
+    inherited = describe_model(base)["recipe"].get("encoder", "") if base else None
+    if inherited is None:
+        inherited = encoder or DEFAULT_ENCODER * (size == Size.large)
+    if encoder not in (None, inherited) or size not in (None, Size.large if inherited else Size.embedded):
+        raise InputError("--size, --encoder and --init disagree: only the large size has an encoder; --init sets both")
+    return inherited
+
+
+def _read_corpus(path: Path, validation: dict[str, list[str]]) -> "Corpus":
+    from diacritics.data.corpus import MANIFEST, Corpus
+    from diacritics.data.prepare import prepare_corpus
+    from diacritics.data.sources import find_sources
+
+    if (path / MANIFEST).is_file():
+        return Corpus.load(path)
+    if not path.exists():
+        raise InputError(f"there is no {path}: give marked text, or a folder that `diacritics prepare` wrote")
+    sources = ((source.name, source.lines()) for source in find_sources([str(path)]))
+    return prepare_corpus(sources, [reference for references in validation.values() for reference in references])
 
 
 def _train_with_progress(run: "TrainingRun", validation: dict[str, list[str]], minutes: float | None) -> bool:

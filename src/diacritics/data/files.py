@@ -29,7 +29,7 @@ def suffix_of(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
-def _encoding_of(sample: bytes, name: object) -> str:
+def encoding_of(sample: bytes, name: object) -> str:
     import chardet
 
     found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
@@ -39,12 +39,17 @@ def _encoding_of(sample: bytes, name: object) -> str:
     return "utf-8" if found["encoding"] == "Windows-1256" and _ARABIC_IN_UTF_8(sample) else found["encoding"]
 
 
+def open_bytes(path: Path, mode: str = "rb") -> Any:
+    """Compressed if its suffix says so."""
+    return _OPENERS.get(path.suffix.lower(), open)(path, mode)
+
+
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """A file in UTF-8, UTF-16 or Windows-1256, compressed or not, with its line ends as they are."""
-    with reading(path), _OPENERS.get(path.suffix.lower(), open)(path, "rb") as raw:
+    with reading(path), open_bytes(path) as raw:
         buffered = io.BufferedReader(raw, _SAMPLE_BYTES)
-        yield io.TextIOWrapper(buffered, _encoding_of(buffered.peek(), path), newline="")
+        yield io.TextIOWrapper(buffered, encoding_of(buffered.peek(), path), newline="")
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -63,7 +68,7 @@ def read_pipe(stream: io.BufferedReader) -> Iterator[str]:
     first = stream.readline(_SAMPLE_BYTES)
     with reading("the input"):
         chunks = chain([first], iter(lambda: stream.read1(_SAMPLE_BYTES), b""))
-        yield from codecs.iterdecode(chunks, _encoding_of(first, "the input"))
+        yield from codecs.iterdecode(chunks, encoding_of(first, "the input"))
 
 
 @contextmanager

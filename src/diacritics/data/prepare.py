@@ -12,12 +12,14 @@ from diacritics.data.corpus import LINE_END, Corpus, Form, Source
 from diacritics.data.overlap import OverlapSearch, in_blocks
 from diacritics.errors import InputError
 from diacritics.text.convention import ends_in_sukun, link, unify
-from diacritics.text.marks import BARE, UNKNOWN, count_vowels
+from diacritics.text.marks import BARE, STILL, UNKNOWN, A, I, count_vowels
 from diacritics.text.tokens import name_of, split_tokens
 from diacritics.text.words import read_word
 
 _LEAST_MARKED = 0.5  # the share of a line's letters whose labels must be known
 _WORD_LIST_LINES = 0.95  # a source with this share of one-word lines is a word list
+_MIN = Form("من", bytes([I, STILL])), Form("من", bytes([I, A]))
+_MOSTLY_LINKED = 200  # times as many مِنَ as مِنْ before a wasl alef: such a source writes linking vowels itself
 
 
 def prepare_corpus(sources: Iterable[tuple[str, Iterable[str]]], test_paragraphs: Sequence[str]) -> Corpus:
@@ -84,6 +86,10 @@ class _Vocabulary(dict[str, tuple[int, ...]]):
             is_still[number] = len(labels) > 1 and ends_in_sukun(labels)
             is_wasl[number] = len(labels) > 1 and letters[0] == "ا" and labels[0] == BARE
         places = np.flatnonzero(is_still[tokens[:-1]] & is_wasl[tokens[1:]])
+        before_wasl = np.bincount(tokens[:-1][is_wasl[tokens[1:]]], minlength=len(self.forms))
+        still, linked = (before_wasl[self._numbers[form]] if form in self._numbers else 0 for form in _MIN)
+        if linked > _MOSTLY_LINKED * max(still, 1):  # the sukuns that are left are meant, as on foreign names
+            return tokens
         pairs = zip(tokens[places].tolist(), tokens[places + 1].tolist(), strict=True)
         tokens[places] = [self._linked(self.forms[first], self.forms[second]) for first, second in pairs]
         return tokens

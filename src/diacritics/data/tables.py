@@ -55,20 +55,21 @@ class Table:
     def __init__(self, path: Path, expected: Iterable[str | None] = ()) -> None:
         self.path = path
         names = {*REFERENCE_NAMES, *PREDICTION_NAMES, *INDEX_NAMES, "input", *map(plain_name, filter(None, expected))}
-        self._rest = _read_cells(path, names)
+        self.dialect: dict[str, Any] = {}  # of separated values
+        self._rest = _read_cells(path, names, self.dialect)
         head = list(islice(self._rest, _HEAD_ROWS))
         if not any(map(_filled, head)):
             raise InputError(f"{path} is empty")
         start, self.has_header = _find_start(head, names)
         width = len(head[start]) if self.has_header else max(map(len, head))
         self.columns = [name.strip() for name in head[start]] if self.has_header else [str(n + 1) for n in range(width)]
-        self._first_number = start + self.has_header + 1
+        self.first_number = start + self.has_header + 1
         self.head = [row + [""] * (width - len(row)) for row in head[start + self.has_header :]]
 
     def rows(self) -> Iterator[tuple[int, Cells]]:
         """Each row's number and cells, empty rows included."""
         width = len(self.columns)
-        for number, row in enumerate(chain(self.head, self._rest), self._first_number):
+        for number, row in enumerate(chain(self.head, self._rest), self.first_number):
             if len(row) != width:
                 if _filled(row[width:]):
                     raise InputError(
@@ -119,7 +120,7 @@ def _find_start(head: list[Cells], names: set[str]) -> tuple[int, bool]:
     return wide[0], not is_data
 
 
-def _read_cells(path: Path, names: set[str]) -> Iterator[Cells]:
+def _read_cells(path: Path, names: set[str], dialect: dict[str, Any]) -> Iterator[Cells]:
     match suffix_of(path):
         case ".xlsx":
             return _as_text(_sheet_rows(path))
@@ -127,7 +128,7 @@ def _read_cells(path: Path, names: set[str]) -> Iterator[Cells]:
             return _as_text(_parquet_rows(path))
         case ".json" | ".jsonl" | ".ndjson":
             return _as_text(_record_rows(path))
-    return _separated_rows(path, names)
+    return _separated_rows(path, names, dialect)
 
 
 def _as_text(rows: Iterable[Sequence[object]]) -> Iterator[Cells]:
@@ -135,7 +136,8 @@ def _as_text(rows: Iterable[Sequence[object]]) -> Iterator[Cells]:
         yield ["" if cell is None or cell != cell else str(cell) for cell in row]  # only NaN differs from itself
 
 
-def _separated_rows(path: Path, names: set[str]) -> Iterator[Cells]:
+def _separated_rows(path: Path, names: set[str], chosen: dict[str, Any]) -> Iterator[Cells]:
+    """The dialect that fits best is left in `chosen`."""
     csv.field_size_limit(2**31 - 1)
     with open_text(path) as stream:
         lines = list(islice(stream, _HEAD_LINES))
@@ -158,7 +160,8 @@ def _separated_rows(path: Path, names: set[str]) -> Iterator[Cells]:
         ]
         if not fit({"delimiter": "\t"})[1]:
             dialects.append(_TABS_WITHOUT_QUOTING)
-        reader = csv.reader(chain(lines, stream), strict=True, skipinitialspace=True, **max(dialects, key=fit))
+        chosen |= max(dialects, key=fit)
+        reader = csv.reader(chain(lines, stream), strict=True, skipinitialspace=True, **chosen)
         try:
             yield from reader
         except csv.Error as error:

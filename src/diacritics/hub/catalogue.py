@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from diacritics.choices import Decoding
 from diacritics.errors import InputError
 
 SEARCH = "search"  # in place of a prompt's name: try the candidate formats, and keep the best
+KEY_VARIABLE = "DIACRITICS_API_KEY"  # for endpoints
 PRECISIONS = ("auto", "float32", "bfloat16", "float16", "nf4")
 
 
@@ -34,6 +36,8 @@ class Entry:
     batch_size: int = 16
     max_new_tokens: int | None = None  # None: a budget that follows the input
     trust_remote_code: bool = False
+    decoding: str = Decoding.FREE
+    draft: bool = True
 
 
 @dataclass(frozen=True)
@@ -47,15 +51,19 @@ class ModelChoice:
     batch_size: int | None = None
     max_new_tokens: int | None = None
     trust_remote_code: bool | None = None
+    decoding: str | None = None
+    draft: bool | None = None
 
     def options(self) -> dict[str, object]:
-        return {name: value for name, value in asdict(self).items() if value and name != "model"}
+        return {name: value for name, value in asdict(self).items() if value is not None and name != "model"}
 
     def entry(self) -> Entry:
         if self.prompt not in (None, SEARCH, *PROMPTS):
             raise InputError(f"there is no prompt named {self.prompt!r}: choose from {', '.join([*PROMPTS, SEARCH])}")
         if self.precision not in (None, *PRECISIONS):
             raise InputError(f"there is no precision {self.precision!r}: choose from {', '.join(PRECISIONS)}")
+        if self.decoding not in (None, *Decoding):
+            raise InputError(f"there is no decoding {self.decoding!r}: choose from {', '.join(Decoding)}")
         name = self.model or self.adapter or ""
         entry = _find(name) or Entry(label=label_of(name), id=name)
         if not self.model:

@@ -40,14 +40,14 @@ def growing_cache(config: Any) -> DynamicCache:
 
 
 class _GrowingLayer(DynamicLayer):
-    """For greedy decoding, which only ever appends."""
+    """For greedy decoding, which appends, and may take back the last tokens or drop rows."""
 
     _rooms: tuple[Tensor, ...] = ()
 
     def update(self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
         start = self.get_seq_length()
         end = start + key_states.shape[2]
-        if self._rooms and end <= self._rooms[0].shape[2]:
+        if self._rooms and end <= self._rooms[0].shape[2] and len(key_states) == len(self._rooms[0]):
             for room, states in zip(self._rooms, (key_states, value_states), strict=True):
                 room[:, :, start:end] = states
         else:

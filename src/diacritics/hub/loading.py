@@ -16,6 +16,7 @@ import transformers
 from huggingface_hub.constants import HF_HUB_OFFLINE
 from transformers.utils.hub import cached_file
 
+from diacritics.choices import Decoding
 from diacritics.errors import InputError
 from diacritics.hub.catalogue import Entry
 
@@ -26,7 +27,7 @@ _CHECKSUMMED = (".safetensors", ".bin", ".json", ".jinja", ".model", ".py")
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def loading(name: str) -> Iterator[None]:
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     try:
@@ -52,7 +53,7 @@ def _repository_and_subfolder(place: str) -> tuple[str, str]:
 
 def _find_file(place: str, name: str) -> Path | None:
     repository, subfolder = _repository_and_subfolder(place)
-    with _loading(place):
+    with loading(place):
         found = cached_file(
             repository,
             name,
@@ -65,7 +66,7 @@ def _find_file(place: str, name: str) -> Path | None:
 
 def _read_json(place: str, name: str) -> dict[str, Any]:
     path = _find_file(place, name)
-    with _loading(place):
+    with loading(place):
         return json.loads(path.read_text("utf-8")) if path else {}
 
 
@@ -83,6 +84,10 @@ def resolve(entry: Entry) -> Entry:
         raise InputError(f"{entry.adapter} has no {_ADAPTER_CONFIG}: is the adapter in a subfolder, as in NAME/50pct?")
     tuned = entry.adapter or entry.id
     tuned_with = _read_json(tuned, RUN_CONFIG).get("prompt") if Path(tuned).is_dir() or entry.adapter else None
+    if entry.decoding == Decoding.LOCKED and kind_of(entry) != "causal":
+        raise InputError(f"only a causal model can be locked, and {entry.label} is a {kind_of(entry)} model")
+    if entry.decoding == Decoding.LOCKED and entry.max_new_tokens:
+        raise InputError("a locked answer ends with its text, so it takes no --max-new-tokens")
     default = "bare" if kind_of(entry) == "seq2seq" else "system"
     precision = "float32" if entry.precision == "auto" and not torch.cuda.is_available() else entry.precision
     return replace(entry, prompt=entry.prompt or tuned_with or default, precision=precision)
@@ -94,7 +99,7 @@ def kind_of(entry: Entry) -> str:
     own_classes = config.get("auto_map", {})
     if "AutoModel" in own_classes and not any(name.endswith("LM") for name in own_classes):
         return "tagger"
-    with _loading(entry.id):
+    with loading(entry.id):
         loaded = transformers.AutoConfig.from_pretrained(entry.id, trust_remote_code=entry.trust_remote_code)
     return "seq2seq" if loaded.is_encoder_decoder else "causal"
 
@@ -126,7 +131,7 @@ _NO_SETTINGS = ("label", "id", "adapter", "base", "trust_remote_code")
 
 
 def load_tokenizer(entry: Entry) -> Any:
-    with _loading(entry.id):
+    with loading(entry.id):
         tokenizer = transformers.AutoTokenizer.from_pretrained(entry.id, trust_remote_code=entry.trust_remote_code)
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
@@ -153,7 +158,7 @@ def load_model(entry: Entry, device: torch.device | None = None) -> Any:
         options["device_map"] = device or ("cuda" if kind == "tagger" else "auto")
     if entry.attention:
         options["attn_implementation"] = entry.attention
-    with _loading(entry.id):
+    with loading(entry.id):
         if is_quantised:
             options["quantization_config"] = transformers.BitsAndBytesConfig(
                 load_in_4bit=True,
@@ -172,7 +177,7 @@ def load_model(entry: Entry, device: torch.device | None = None) -> Any:
 def _with_adapter(model: Any, adapter: str, merge: bool) -> Any:
     if not (weights := _find_file(adapter, "adapter_model.safetensors") or _find_file(adapter, "adapter_model.bin")):
         raise InputError(f"{adapter} has an adapter's configuration but not its weights")
-    with _loading(adapter), warnings.catch_warnings():
+    with loading(adapter), warnings.catch_warnings():
         from peft import PeftModel
 
         warnings.filterwarnings("error", ".*missing adapter keys")  # or the base model would be scored in its place

@@ -52,11 +52,13 @@ class Prompter:
         prompts = list(map(self.render, texts))
         return self._tokenizer(prompts, add_special_tokens=not self._is_chat, verbose=False)["input_ids"]
 
-    def until_stop(self, answer: str, text: str) -> str:
-        """The answer up to the first stop string that the text itself does not account for."""
-        for stop in self.stops:
-            answer = stop.join(answer.split(stop)[: text.count(stop) + 1])
-        return answer
+
+def cleaned(answer: str, text: str, stops: Sequence[str]) -> tuple[str, bool]:
+    """The marked text in an answer, and whether a stop string ends it. The text's own do not count."""
+    kept = whole = without_preamble(answer, text)
+    for stop in stops:
+        kept = stop.join(kept.split(stop)[: text.count(stop) + 1])
+    return without_quotes(kept, text), kept != whole
 
 
 def without_preamble(answer: str, text: str) -> str:

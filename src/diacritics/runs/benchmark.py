@@ -3,12 +3,13 @@
 import hashlib
 import platform
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
 
 from diacritics import __version__
+from diacritics.choices import Decoding
 from diacritics.data.benchmarks import Paragraph
 from diacritics.data.tables import GroupNames
 from diacritics.hub.catalogue import ModelChoice
@@ -16,7 +17,8 @@ from diacritics.runs import folder as run_folder
 from diacritics.runs.grading import Grades, grade
 from diacritics.runs.predicting import WHOLE, Progress, Shard
 from diacritics.runs.references import References, register_of
-from diacritics.systems import blueprint_of
+from diacritics.scoring.counts import METRICS
+from diacritics.systems import blueprint_of, repair
 
 # The DiacriticS study's own figures for SadeedDiac-25 under the corrected protocol, in the order of METRICS.
 STUDY_RESULTS: dict[str, dict[str, tuple[float | None, ...]]] = {
@@ -42,6 +44,7 @@ class Outcome:
     paragraphs: list[Paragraph]
     is_cut_off: list[bool]
     grades: Grades
+    repaired: Grades | None = None  # of the same answers, once `diacritize` has taken their marks
 
     @classmethod
     def of(cls, test_set: References, progress: Progress) -> "Outcome | None":
@@ -60,6 +63,7 @@ class Outcome:
         if grades.groups:
             parts.append(("_MACRO_MEAN", grades.pooled, grades.mean(), len(cut_off)))
         parts.append((pooled_suffix, grades.pooled, grades.pooled.metrics(), len(cut_off)))
+        all_repaired = self.repaired.to_rows() if self.repaired else [{}] * len(parts)
         return [
             {
                 "model": model,
@@ -72,7 +76,8 @@ class Outcome:
                 "n_truncated": n_cut_off,
                 "signature": score.signature,
             }
-            for suffix, score, metrics, n_cut_off in parts
+            | {f"{name}_repaired": repaired[name] for name in METRICS if name in repaired}
+            for (suffix, score, metrics, n_cut_off), repaired in zip(parts, all_repaired, strict=True)
         ]
 
 
@@ -121,6 +126,12 @@ class Run:
             "cut_off": sum(outcome.is_cut_off),
             "scores": outcome.grades.to_dict(),
         }
+        repaired = []
+        if self._settings.get("decoding") == Decoding.FREE:
+            repaired = repair(self._inputs, [row.prediction for row in outcome.paragraphs])
+            rows = [row._replace(prediction=text) for row, text in zip(outcome.paragraphs, repaired, strict=True)]
+            outcome = replace(outcome, repaired=(grades := grade(rows, self.test_set.protocol)))
+            description["scores_repaired"] = grades.to_dict()
         summary = outcome.summary(self.model, self._blueprint.method, self.test_set.name)
-        run_folder.write_run(self.folder, description, self._inputs, outcome.paragraphs, summary)
+        run_folder.write_run(self.folder, description, self._inputs, outcome.paragraphs, summary, repaired)
         return outcome

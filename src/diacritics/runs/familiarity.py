@@ -12,6 +12,7 @@ from diacritics.data.sources import find_sources
 from diacritics.scoring.analysis import IsSeen
 from diacritics.systems import tagger_folder
 from diacritics.tagger import tagger
+from diacritics.tagger.lexicon import Lexicon
 
 
 def seen_in(places: Sequence[str]) -> IsSeen:
@@ -22,8 +23,8 @@ def seen_in(places: Sequence[str]) -> IsSeen:
 
 def _seen_in_one(place: str) -> Callable[[list[str]], Flags]:
     if place == "embedded" or Path(place, tagger.MANIFEST).is_file():
-        model = tagger.Tagger.load(tagger_folder(place))
-        return lambda words: model.familiarity(words) > 0
+        lexicon = Lexicon.load(tagger_folder(place) / tagger.LEXICON_FILE)
+        return lambda words: lexicon.familiarity(words) > 0
     if Path(place, corpus.MANIFEST).is_file():
         lines = (form.text for form in corpus.Corpus.load(Path(place)).forms)
     else:

@@ -11,7 +11,7 @@ from diacritics.errors import InputError
 
 FORMAT = 1
 MANIFEST, PREDICTIONS, METRICS, PROGRESS = "run.json", "predictions.jsonl", "metrics_summary.csv", "progress"
-_OWN_COLUMNS = ("input", "reference", "prediction")
+_OWN_COLUMNS = ("input", "reference", "prediction", "repaired")
 
 
 def read_run(folder: Path) -> dict[str, Any]:
@@ -49,13 +49,14 @@ def write_run(
     inputs: Sequence[str],
     paragraphs: Sequence[Paragraph],
     metrics: Sequence[dict[str, Any]],
+    repaired: Sequence[str] = (),
 ) -> None:
     fields = [name for name in paragraphs[0].fields if name.casefold() not in _OWN_COLUMNS]
     rows = (
-        [*(row.fields[name] for name in fields), text, row.reference, row.prediction]
-        for text, row in zip(inputs, paragraphs, strict=True)
+        [*(row.fields[name] for name in fields), text, row.reference, row.prediction, *repaired[place : place + 1]]
+        for place, (text, row) in enumerate(zip(inputs, paragraphs, strict=True))
     )
-    write_table(folder / PREDICTIONS, [*fields, *_OWN_COLUMNS], rows)
+    write_table(folder / PREDICTIONS, [*fields, *(_OWN_COLUMNS if repaired else _OWN_COLUMNS[:-1])], rows)
     write_records(folder / METRICS, metrics)
     write_manifest(folder, description)
 

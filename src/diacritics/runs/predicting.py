@@ -83,6 +83,8 @@ class Progress:
         try:
             return list(zip(rows, system.answer([self._texts[row] for row in rows]), strict=True))
         except Exception as error:
+            if type(error) is InputError:  # it is not about these rows, as when an endpoint refuses the key
+                raise
             reason = f"row {rows[0] + 1}: {type(error).__name__}: {error}"
         if len(rows) == 1:
             failures.append(reason)

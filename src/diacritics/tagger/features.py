@@ -8,9 +8,9 @@ import numpy as np
 
 from diacritics.arrays import Bytes, Floats, Integers, spread, starts_of
 from diacritics.data.corpus import Form
-from diacritics.tagger.lexicon import FAVOURED_WORDS, LONGEST_READING, STEMS, WORDS, Keys, Lexicon, key_of
+from diacritics.tagger.lexicon import FAVOURED_WORDS, LONGEST_READING, STEMS, WORDS, Keys, Lexicon
 from diacritics.text.affixes import stem_spans
-from diacritics.text.letters import ALPHABET
+from diacritics.text.letters import ALPHABET, spell
 from diacritics.text.marks import DOUBLED, N_LABELS, UNKNOWN, completes
 
 N_LETTERS = len(ALPHABET) + 1  # 0 stands in for a token that is not a word
@@ -20,12 +20,11 @@ N_HASHED = 4  # the word, its stem, its affixes, its consonant pattern
 N_VIEWS = 4  # the word in the whole corpus and in its favoured sources; its likeliest stem and its longest other one
 EVIDENCE_WIDTH = N_VIEWS * (N_LABELS + 1)
 
-_LETTER_NUMBERS = str.maketrans({letter: number for number, letter in enumerate(ALPHABET, 1)})
 _PATTERN_LETTERS = "اأإآىويتمنسةءئؤ"  # the letters that derivation adds; the others are blanked
 _BLANK_ROOT = bytes(
     number if 0 < number < N_LETTERS and ALPHABET[number - 1] in _PATTERN_LETTERS else 0 for number in range(256)
 )
-_AFFIX_SEED, _PATTERN_SEED, _SYMBOL_SEED = 11, 12, 13
+_STEM_SEED, _AFFIX_SEED, _PATTERN_SEED, _SYMBOL_SEED = 2, 11, 12, 13
 _EDGE_DEPTHS = np.tile(np.arange(N_EDGE_LETTERS // 2), 2)
 _EDGE_PLACES = np.where(np.arange(N_EDGE_LETTERS) < N_EDGE_LETTERS // 2, _EDGE_DEPTHS, -1 - _EDGE_DEPTHS)
 # Rarer words and stems get no vector of their own: training would see them too seldom to learn one.
@@ -49,10 +48,6 @@ class Features(NamedTuple):
     owners: Integers  # [L]: the token
     edges: Integers  # [W, N_EDGE_LETTERS]; L past the word's end
     hashes: Integers  # [W, N_HASHED]; 0 for none
-
-
-def spell(letters: str) -> bytes:
-    return letters.translate(_LETTER_NUMBERS).encode()
 
 
 def extract_features(forms: Sequence[Form], lexicon: Lexicon) -> Features:
@@ -82,9 +77,10 @@ def extract_features(forms: Sequence[Form], lexicon: Lexicon) -> Features:
 
 def _look_up(forms: Sequence[Form], spellings: list[bytes], lexicon: Lexicon) -> tuple[Keys, Integers, Floats]:
     """For each token and view: the lexicon's key, the span of letters that it covers, and its weight."""
+    seed = lexicon.seeds[STEMS]
     candidates = np.array(
         [
-            (number, start, end, key_of(spelling[start:end], STEMS))
+            (number, start, end, crc32(spelling[start:end], seed))
             for number, (form, spelling) in enumerate(zip(forms, spellings, strict=True))
             for start, end in stem_spans(form.text[: len(spelling)])
         ]
@@ -101,7 +97,7 @@ def _look_up(forms: Sequence[Form], spellings: list[bytes], lexicon: Lexicon) ->
 
     chosen = candidates[np.stack([first, first, likeliest, longest], axis=1)]
     keys = chosen[:, :, 3].astype(np.uint32)
-    keys[:, :2] = [(key_of(spelling, WORDS), key_of(spelling, FAVOURED_WORDS)) for spelling in spellings]
+    keys[:, 0], keys[:, 1] = lexicon.keys_of(spellings, WORDS), lexicon.keys_of(spellings, FAVOURED_WORDS)
     spans = chosen[:, :, 1:3]
     spans[others[longest] == 0, 3] = 0
     return keys, spans, lexicon.top_weights(keys[:, :3])
@@ -132,14 +128,15 @@ def _evidence(lexicon: Lexicon, keys: Keys, spans: Integers, written: Bytes) -> 
 def _hashes(forms: Sequence[Form], spellings: list[bytes], keys: Keys, spans: Integers, weights: Floats) -> Integers:
     hashes = np.zeros((len(forms), N_HASHED), np.int64)
     hashes[:, 0] = keys[:, 0] * ((weights[:, 0] >= _LEAST_WORD_WEIGHT) | (weights[:, 1] >= _LEAST_FAVOURED_WEIGHT))
-    hashes[:, 1] = keys[:, 2] * (weights[:, 2] >= _LEAST_STEM_WEIGHT)
-    hashes[:, 2:] = [
+    hashes[:, 1:] = [
         (
+            crc32(spelling[start:end], _STEM_SEED),
             crc32(spelling[:start] + b"\0" + spelling[end:], _AFFIX_SEED),
             crc32(spelling[start:end].translate(_BLANK_ROOT), _PATTERN_SEED),
         )
         if form.labels
-        else (crc32(form.text.encode(), _SYMBOL_SEED), 0)
+        else (0, crc32(form.text.encode(), _SYMBOL_SEED), 0)
         for form, spelling, (start, end) in zip(forms, spellings, spans[:, 2].tolist(), strict=True)
     ]
+    hashes[:, 1] *= weights[:, 2] >= _LEAST_STEM_WEIGHT
     return hashes

@@ -1,22 +1,26 @@
-"""Taking marks from a model that rewrites text, and nothing else: its answers may drop, add or respell words."""
+"""Asking a model that rewrites text, and taking nothing from its answers but marks."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from rapidfuzz.distance import Levenshtein
-
-from diacritics.text.marks import UNKNOWN, remove_common_marks
-from diacritics.text.tokens import split_tokens
-from diacritics.text.words import read_word
+from diacritics.errors import InputError
+from diacritics.tasks.reader import Text, Token
+from diacritics.tasks.repair import take_labels
+from diacritics.text.marks import MARKS, UNKNOWN, remove_common_marks
 
 _PASSAGE_LENGTHS = 150, 400  # characters: a passage ends at a full stop past the first, and anywhere past the second
 _SPARE_LENGTH = 150  # characters; the prompt makes short texts more alike than they look
+_LONGEST_SHOWN = 64  # characters of a token, such as a link, that a model would only have to copy
 
 
 class Answer(NamedTuple):
     text: str
     is_cut_off: bool = False
+
+
+class RefusedTextError(InputError):
+    """A model cannot take one text, and may still take others."""
 
 
 Rewrite = Callable[[Sequence[str]], list[Answer]]
@@ -33,45 +37,66 @@ def plan_batches(texts: Sequence[str], size: int) -> list[list[int]]:
     return batches
 
 
-class Adviser:
-    def __init__(self, rewrite: Rewrite, batch_size: int) -> None:
-        self._rewrite, self._batch_size = rewrite, batch_size
+class Adviser(Protocol):
+    def advise(self, text: Text) -> list[bytes]:
+        """For every token of the text: a model's labels, or UNKNOWN where it gave none."""
 
-    def advise(self, pieces: Sequence[list[str]]) -> list[bytes]:
-        """For every token of pieces that `split_tokens` has cut: the model's labels, or UNKNOWN where it gave none."""
-        passages = [passage for parts in pieces for passage in _passages(parts)]
-        words = [[read_word(token) for token in parts[::2]] for parts in passages]
-        asked = [place for place, passage in enumerate(words) if any(passage)]
-        texts = [remove_common_marks("".join(passages[place])).strip() for place in asked]
-        advice = [[bytes([UNKNOWN]) * len(word.letters) if word else b"" for word in passage] for passage in words]
-        missed = total = sum(map(bool, (word for passage in words for word in passage)))
+
+class GivenAnswer:
+    """Advice from an answer to the whole text."""
+
+    def __init__(self, answer: str) -> None:
+        self._answer = answer
+
+    def advise(self, text: Text) -> list[bytes]:
+        return _advice([text.tokens[number] for line in text.lines for number in line], self._answer)
+
+
+class Asker:
+    """Advice from a model that is asked a passage at a time. One that is locked is told the writer's marks too."""
+
+    def __init__(self, rewrite: Rewrite, batch_size: int, is_locked: bool = False) -> None:
+        self._rewrite, self._batch_size, self._is_locked = rewrite, batch_size, is_locked
+
+    def advise(self, text: Text) -> list[bytes]:
+        passages = [
+            passage
+            for parts, line in zip(text.parts, text.lines, strict=True)
+            for passage in self._passages([text.tokens[number] for number in line], parts[2::2])
+        ]
+        asked = [place for place, (tokens, _) in enumerate(passages) if any(token.word for token in tokens)]
+        texts, answers = [passages[place][1] for place in asked], [""] * len(passages)
         for batch in plan_batches(texts, self._batch_size):
             for row, answer in zip(batch, self._rewrite([texts[row] for row in batch]), strict=True):
-                own = {place: word.letters for place, word in enumerate(words[asked[row]]) if word}
-                places = list(own)
-                for number, labels in _matching_labels(list(own.values()), answer.text):
-                    advice[asked[row]][places[number]] = labels
-                    missed -= 1
-        if missed:
-            message = "the model altered or left bare %d of %d words, which the embedded model marked instead"
-            logging.getLogger("diacritics").warning(message, missed, total)
-        return [labels for passage in advice for labels in passage]
+                answers[asked[row]] = answer.text
+        advice = [own for (tokens, _), answer in zip(passages, answers, strict=True) for own in _advice(tokens, answer)]
+        is_wanted = (token.word for tokens, _ in passages for token in tokens)
+        missed = [UNKNOWN in labels for labels, word in zip(advice, is_wanted, strict=True) if word]
+        if any(missed):
+            message = "the model altered or left bare %d of %d words, which the embedded model completed"
+            logging.getLogger("diacritics").warning(message, sum(missed), len(missed))
+        return advice
+
+    def _passages(self, tokens: list[Token], gaps: list[str]) -> Iterator[tuple[list[Token], str]]:
+        least, most = _PASSAGE_LENGTHS
+        start, shown, length = 0, "", 0
+        for end, (token, gap) in enumerate(zip(tokens, gaps, strict=True), 1):
+            part = self._shown(token) + " " * any(map(str.isspace, gap))
+            shown, length = shown + part, length + len(remove_common_marks(part))
+            if end == len(tokens) or length > most or (length > least and token.text in ".؟!?؛"):
+                yield tokens[start:end], shown.strip()
+                start, shown, length = end, "", 0
+
+    def _shown(self, token: Token) -> str:
+        """A word in the usual letters, whatever shapes and fillers it was typed with."""
+        letters, written = token.form
+        if not written:
+            return remove_common_marks(token.text) if len(token.text) <= _LONGEST_SHOWN else letters
+        if not self._is_locked:
+            return letters
+        return "".join(letter + MARKS[label % UNKNOWN] for letter, label in zip(letters, written, strict=True))
 
 
-def _passages(parts: list[str]) -> Iterator[list[str]]:
-    """Runs of tokens, each followed by its gap."""
-    least, most = _PASSAGE_LENGTHS
-    start, length = 1, 0
-    for end in range(3, len(parts) + 1, 2):
-        length += len(parts[end - 2]) + len(parts[end - 1])
-        if end == len(parts) or length > most or (length > least and parts[end - 2] in ".؟!?؛"):
-            yield parts[start:end]
-            start, length = end, 0
-
-
-def _matching_labels(spellings: list[str], answer: str) -> Iterator[tuple[int, bytes]]:
-    given = list(filter(None, map(read_word, split_tokens(answer)[1::2])))
-    for block in Levenshtein.editops(spellings, [word.letters for word in given]).as_matching_blocks():
-        for step, word in enumerate(given[block.b : block.b + block.size]):
-            if any(word.written):
-                yield block.a + step, word.written
+def _advice(tokens: list[Token], answer: str) -> list[bytes]:
+    labels = iter(take_labels([token.form.text for token in tokens if token.form.labels], answer))
+    return [next(labels) if token.form.labels else b"" for token in tokens]

@@ -1,15 +1,13 @@
 """Choosing each letter's label from the network's scores, among the legal ones."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from diacritics.arrays import Bytes, Floats, Integers, spread, starts_of
-from diacritics.tagger.features import spell
+from diacritics.arrays import Bytes, Floats, Integers
 from diacritics.tagger.lexicon import Lexicon
 from diacritics.tasks.known_readings import prefer_known_readings
+from diacritics.tasks.layout import Layout
 from diacritics.text.convention import CONSONANT, MAY_BE_BARE
-from diacritics.text.letters import ALPHABET
+from diacritics.text.letters import ALPHABET, spell
 from diacritics.text.marks import (
     AN,
     BARE,
@@ -59,36 +57,30 @@ _PLACE_BEFORE = np.full(len(ALPHABET) + 1, _INNER)
 _PLACE_BEFORE[list(spell("اىو"))] = _BEFORE_LAST_ALEF, _BEFORE_LAST_ALEF, _BEFORE_LAST_WAW
 
 
-def choose_labels(scores: Floats, words: Sequence[tuple[str, bytes, bytes]], text: Integers, lexicon: Lexicon) -> Bytes:
-    """The best legal label for each letter of a text, such that no letter that is due a mark stays bare.
+def legal_scores(scores: Floats, layout: Layout) -> Floats:
+    """The scores, with minus infinity for the labels that a letter cannot take or that defy the writer's marks."""
+    places = np.full(len(scores), _INNER)
+    places[layout.lasts - 1] = _PLACE_BEFORE[layout.letters[layout.lasts]]
+    places[layout.lasts] = _LAST
+    places[layout.starts] = _FIRST
+    penalties = _BY_LETTER[layout.letters, places]
+    penalties[layout.roles == CONSONANT, BARE] = -np.inf
+    if layout.written.any():
+        is_written = layout.written != BARE
+        penalties[is_written] = _BY_WRITTEN[layout.written[is_written]]
+    return scores + penalties
 
-    `words` holds each distinct word's letters, written labels and roles; `text` holds places in `words`.
-    """
-    spellings, all_written, all_roles = zip(*words, strict=True)
-    lengths = np.array([len(spelling) for spelling in spellings])
-    owners, steps = spread(lengths[text])
-    rows = starts_of(lengths)[text][owners] + steps
-    letters, written, roles = (
-        np.frombuffer(joined, np.uint8)[rows]
-        for joined in (spell("".join(spellings)), b"".join(all_written), b"".join(all_roles))
-    )
-    lasts = lengths[text].cumsum() - 1
-    places = np.full(len(rows), _INNER)
-    places[lasts - 1] = _PLACE_BEFORE[letters[lasts]]
-    places[lasts] = _LAST
-    places[steps == 0] = _FIRST
 
-    penalties = _BY_LETTER[letters, places]
-    penalties[roles == CONSONANT, BARE] = -np.inf
-    if written.any():
-        penalties[written != BARE] = _BY_WRITTEN[written[written != BARE]]
-    scores = scores + penalties
+def choose_labels(scores: Floats, layout: Layout, lexicon: Lexicon) -> Bytes:
+    """The best label for each letter by its legal scores, such that no letter that is due a mark stays bare."""
     labels = scores.argmax(1)
-    prefer_known_readings(scores, labels, letters.tobytes(), lengths[text], lexicon)
-    while True:  # a waw or yeh is a long vowel only after its own short vowel
-        before = np.concatenate([[BARE], labels[:-1]]) * (steps > 0)
-        due = np.flatnonzero((labels == BARE) & (written == BARE) & ~_MAY_BE_BARE[roles, before])
-        if not len(due):
-            chosen: Bytes = labels.astype(np.uint8)
-            return chosen
+    prefer_known_readings(scores, labels, layout, lexicon)
+    while len(due := bare_but_due(labels, layout)):
         labels[due] = scores[due, 1:].argmax(1) + 1
+    return labels.astype(np.uint8)
+
+
+def bare_but_due(labels: Integers, layout: Layout) -> Integers:
+    """A waw or yeh is a long vowel only after its own short vowel."""
+    before = np.concatenate([[BARE], labels[:-1]]) * (layout.steps > 0)
+    return np.flatnonzero((labels == BARE) & (layout.written == BARE) & ~_MAY_BE_BARE[layout.roles, before])

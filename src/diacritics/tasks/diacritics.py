@@ -1,134 +1,162 @@
 """Adding marks to text with a tagger."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from diacritics.data.corpus import Form
-from diacritics.tagger.tagger import Tagger
+from diacritics.arrays import Bytes, Flags
+from diacritics.choices import Style
+from diacritics.tagger.tagger import Scorer
+from diacritics.tasks import styles
+from diacritics.tasks.annotation import Annotation, MarkedWord, Reading, join_annotations
 from diacritics.tasks.answers import Adviser
-from diacritics.tasks.decoding import choose_labels
-from diacritics.text.convention import CONSONANT, SILENT, missing_marks, roles_of
-from diacritics.text.letters import PERSIAN_YEH, WASLA
-from diacritics.text.marks import UNKNOWN, remove_common_marks
-from diacritics.text.tokens import is_word, name_of, split_pieces, split_tokens
-from diacritics.text.words import CLOSED, Word, read_word
+from diacritics.tasks.confidence import Doubts
+from diacritics.tasks.decoding import choose_labels, legal_scores
+from diacritics.tasks.jobs import Result, in_jobs
+from diacritics.tasks.layout import Layout
+from diacritics.tasks.reader import Reader, Text
+from diacritics.tasks.user_lexicon import UserLexicon, confine
+from diacritics.text.marks import UNKNOWN
+from diacritics.text.tokens import split_pieces
 
-_JOB_LENGTHS = 2_000, 16_000  # characters: the least that is worth a thread, and the most that one holds at once
 _ADVICE_BONUS = 1000  # more than any score
-_MOST_THREADS = 4  # each takes memory, and more would mostly wait for Python's lock
+_PAUSES, _CLOSERS = frozenset(".،؛؟!:"), frozenset(')»"')
+_DIGITS = 4
 
 
-class _Token(NamedTuple):
-    form: Form  # what the network reads
-    word: Word | None = None  # None unless it is to be marked
-    roles: bytes = b""
+class Options(NamedTuple):
+    replace: bool = False
+    style: Style = Style.FULL
+    lexicon: UserLexicon | None = None
+    threads: int | None = None
+
+
+DEFAULTS = Options()
 
 
 class Diacritizer:
-    def __init__(self, tagger: Tagger, adviser: Adviser | None = None) -> None:
-        """An adviser's marks win over the tagger's, where they are legal and the writer gave none."""
-        self._tagger, self._adviser = tagger, adviser
-        self._read_cached = lru_cache(1 << 15)(self._read)
+    def __init__(self, tagger: Scorer, adviser: Adviser | None = None) -> None:
+        """An adviser's marks win over the tagger's, where they are legal and neither writer nor lexicon gave any."""
+        self._tagger, self._adviser, self._reader = tagger, adviser, Reader(tagger.lexicon)
 
-    def mark_texts(self, texts: Sequence[str], *, replace: bool = False, threads: int | None = None) -> list[str]:
-        cut = [list(chain.from_iterable(split_pieces([text]))) for text in texts]
-        marked = iter(self._mark_pieces(list(chain.from_iterable(cut)), replace, threads))
-        return ["".join(islice(marked, len(pieces))) for pieces in cut]
+    def mark_texts(self, texts: Sequence[str], options: Options = DEFAULTS) -> list[str]:
+        return list(map("".join, self._by_text(self._mark, texts, options)))
 
-    def mark_stream(self, chunks: Iterable[str], *, replace: bool = False, threads: int | None = None) -> Iterator[str]:
+    def annotate_texts(self, texts: Sequence[str], options: Options = DEFAULTS) -> list[Annotation]:
+        return list(map(join_annotations, self._by_text(self._annotate, texts, options)))
+
+    def mark_stream(self, chunks: Iterable[str], options: Options = DEFAULTS) -> Iterator[str]:
         """After each chunk of a text, the marked lines that it completes."""
         for pieces in split_pieces(chunks):
-            yield "".join(self._mark_pieces(pieces, replace, threads))
+            yield "".join(self._by_piece(self._mark, pieces, options))
 
-    def _mark_pieces(self, pieces: list[str], replace: bool, threads: int | None) -> list[str]:
-        threads = 1 if self._adviser else threads or min(_usable_cores(), _MOST_THREADS)
-        jobs, mark = _share_out(pieces, threads), partial(self._mark, replace=replace)
-        if threads == 1 or len(jobs) == 1:
-            return list(chain.from_iterable(map(mark, jobs)))
-        with ThreadPoolExecutor(threads) as pool:
-            return list(chain.from_iterable(pool.map(mark, jobs)))
+    def annotate_stream(self, chunks: Iterable[str], options: Options = DEFAULTS) -> Iterator[list[Annotation]]:
+        for pieces in split_pieces(chunks):
+            yield self._by_piece(self._annotate, pieces, options)
 
-    def _mark(self, pieces: list[str], replace: bool) -> list[str]:
-        split = [split_tokens(piece) for piece in pieces]
-        numbers: dict[str, int] = {}
-        lines = [[numbers.setdefault(token, len(numbers) + 1) for token in parts[1::2]] for parts in split]
-        typed = ["", *numbers]
-        if replace:
-            typed = [remove_common_marks(token) if is_word(token) else token for token in typed]
-        tokens = [_Token(Form("")), *(self._read_cached(t) if len(t) < 200 else self._read(t) for t in typed[1:])]
+    def _by_text(
+        self, work: Callable[[Options, list[str]], list[Result]], texts: Sequence[str], options: Options
+    ) -> list[list[Result]]:
+        cut = [list(chain.from_iterable(split_pieces([text]))) for text in texts]
+        results = iter(self._by_piece(work, list(chain.from_iterable(cut)), options))
+        return [list(islice(results, len(pieces))) for pieces in cut]
+
+    def _by_piece(
+        self, work: Callable[[Options, list[str]], list[Result]], pieces: list[str], options: Options
+    ) -> list[Result]:
+        is_shared = self._tagger.wants_threads and not self._adviser
+        return in_jobs(partial(work, options), pieces, options.threads if is_shared else 1)
+
+    def _mark(self, options: Options, pieces: list[str]) -> list[str]:
+        text = self._reader.read(pieces, options.replace, options.lexicon)
+        labels, _ = self._label(text, options)
+        return list(map("".join, _written(text, labels)))
+
+    def _annotate(self, options: Options, pieces: list[str]) -> list[Annotation]:
+        text = self._reader.read(pieces, options.replace, options.lexicon)
+        labels, doubts = self._label(text, options, with_doubts=True)
+        confidence, alternatives = (
+            (doubts.confidence.round(_DIGITS).tolist(), doubts.alternatives()) if doubts else ([], {})
+        )
+        annotations, number = [], 0
+        for piece, parts, line, marked in zip(pieces, text.parts, text.lines, _written(text, labels), strict=True):
+            words, end, marked_end = [], 0, 0
+            for place, token in enumerate(map(text.tokens.__getitem__, line)):
+                (gap, typed), written = parts[2 * place : 2 * place + 2], marked[2 * place + 1]
+                start, marked_start = end + len(gap), marked_end + len(gap)
+                end, marked_end = start + len(typed), marked_start + len(written)
+                if token.form.labels:
+                    words.append(MarkedWord(typed, written, start, end, marked_start, marked_end, 1.0, []))
+                if word := token.word:
+                    others = alternatives.get(number, ())
+                    words[-1].alternatives = [
+                        Reading(word.write(own), round(chance, _DIGITS)) for own, chance in others
+                    ]
+                    words[-1].confidence, number = confidence[number], number + 1
+            annotations.append(Annotation(piece, "".join(marked), words))
+        return annotations
+
+    def _label(self, text: Text, options: Options, with_doubts: bool = False) -> tuple[bytes, Doubts | None]:
+        """The labels of the words that are to be marked, end to end."""
+        tokens, lexicon = text.tokens, self._tagger.lexicon
         wanted = np.array([token.word is not None for token in tokens])
-        labels = self._label(tokens, [line for line in lines if line], wanted, split) if wanted.any() else b""
-
-        end = 0
-        for parts, line in zip(split, lines, strict=True):
-            for place, number in enumerate(line):
-                if word := tokens[number].word:
-                    start, end = end, end + len(word.letters)
-                    parts[2 * place + 1] = word.write(labels[start:end])
-                else:
-                    parts[2 * place + 1] = typed[number]
-        return ["".join(parts) for parts in split]
-
-    def _label(self, tokens: list[_Token], lines: list[list[int]], wanted: np.ndarray, split: list[list[str]]) -> bytes:
-        scores = self._tagger.score([token.form for token in tokens], lines, wanted)
-        text = np.fromiter(chain.from_iterable(lines), np.int64)
+        if not wanted.any():
+            return b"", None
+        lines = [line for line in text.lines if line]
+        every = np.fromiter(chain.from_iterable(lines), np.int64)
+        is_wanted = wanted[every]
+        words = [
+            (token.word.letters, token.word.written, token.roles) if token.word else ("", b"", b"") for token in tokens
+        ]
+        layout = Layout.of(words, every[is_wanted])
+        own_scores = scores = legal_scores(self._tagger.score([token.form for token in tokens], lines, wanted), layout)
+        if options.lexicon:
+            confine(scores, layout, (tokens[number].readings for number in every[is_wanted].tolist()))
         if self._adviser:
-            advice = np.frombuffer(b"".join(compress(self._adviser.advise(split), wanted[text])), np.uint8)
+            advice = np.frombuffer(b"".join(compress(self._adviser.advise(text), is_wanted)), np.uint8)
+            scores = scores.copy()
             scores[advice != UNKNOWN, advice[advice != UNKNOWN]] += _ADVICE_BONUS
-        words = [(word.letters, word.written, roles) if word else ("", b"", b"") for _, word, roles in tokens]
-        return choose_labels(scores, words, text[wanted[text]], self._tagger.lexicon).tobytes()
+        labels = choose_labels(scores, layout, lexicon)
+        doubts = Doubts(own_scores, labels, layout, lexicon) if with_doubts or options.style == Style.HINTS else None
+        if options.style != Style.FULL:
+            styled = self._styled(labels, layout, options.style, doubts, lambda: _before_pause(text)[is_wanted])
+            labels = styles.keeping_written(styled, labels, layout.written)
+        return labels.tobytes(), doubts
 
-    def _read(self, token: str) -> _Token:
-        word = read_word(token)
-        if not word:
-            return _Token(Form(name_of(token)))
-        if PERSIAN_YEH in word.letters:
-            word = self._with_arabic_yeh(word)
-        form, roles = Form(word.letters.replace(WASLA, "ا"), word.written), roles_of(word.letters)
-        if word.places:
-            roles = _spare_closed_letters(roles, word.places)
-            # Every word that we write is complete, and a complete word is left alone: a second pass changes nothing.
-            if any(word.written) and not missing_marks(roles, word.written):
-                return _Token(form)
-        return _Token(form, word, roles) if set(roles) != {SILENT} else _Token(form)
-
-    def _with_arabic_yeh(self, word: Word) -> Word:
-        """Read Persian yeh as ي or, at the end of a word, as ى if the corpus more often spells the word so."""
-        letters = word.letters.replace(PERSIAN_YEH, "ي")
-        if word.letters.endswith(PERSIAN_YEH):
-            spellings = [letters, letters[:-1] + "ى"]
-            letters = spellings[self._tagger.familiarity(spellings).argmax()]
-        return word._replace(letters=letters, places=word.places or tuple(range(1, len(letters) + 1)))
+    def _styled(
+        self, labels: Bytes, layout: Layout, style: Style, doubts: Doubts | None, before_pause: Callable[[], Flags]
+    ) -> Bytes:
+        if style == Style.HINTS and doubts:
+            return styles.hints(labels, layout, self._tagger.lexicon, doubts.of_stems)
+        if style == Style.PAUSAL:
+            return styles.pausal(labels, layout, before_pause())
+        return styles.light(labels, layout) if style == Style.LIGHT else styles.without_endings(labels, layout)
 
 
-def _spare_closed_letters(roles: bytes, places: tuple[int, ...]) -> bytes:
-    """No mark is due on a letter that can take none, nor on a possible long vowel after it."""
-    return bytes(
-        SILENT if place == CLOSED or (before == CLOSED and role != CONSONANT) else role
-        for role, before, place in zip(roles, (0, *places), places, strict=False)
-    )
+def _written(text: Text, labels: bytes) -> Iterator[list[str]]:
+    """Each piece's parts, with the marks in them."""
+    end = 0
+    for typed, line in zip(text.parts, text.lines, strict=True):
+        parts = typed.copy()
+        for place, number in enumerate(line):
+            if word := text.tokens[number].word:
+                start, end = end, end + len(word.letters)
+                parts[2 * place + 1] = word.write(labels[start:end])
+            else:
+                parts[2 * place + 1] = text.tokens[number].text
+        yield parts
 
 
-def _share_out(pieces: list[str], threads: int) -> list[list[str]]:
-    least, most = _JOB_LENGTHS
-    total = sum(map(len, pieces))
-    count = threads * -(-total // (threads * most)) or 1
-    size = max(total / count, least)
-    jobs: list[list[str]] = [[]]
-    done = 0
-    for piece in pieces:
-        if done >= size * len(jobs) and jobs[-1]:
-            jobs.append([])
-        jobs[-1].append(piece)
-        done += len(piece)
-    return jobs
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _before_pause(text: Text) -> Flags:
+    """For every token: whether a stop or the end of its line follows, after any closing quotes and brackets."""
+    flags = []
+    for line in reversed(text.lines):
+        is_pause = True
+        for number in reversed(line):
+            flags.append(is_pause)
+            name = text.tokens[number].form.text
+            is_pause = name in _PAUSES or (is_pause and name in _CLOSERS)
+    return np.array(flags[::-1])

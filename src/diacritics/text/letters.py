@@ -45,3 +45,9 @@ COMPOSED = {"ا\u0653": "آ", "ا\u0654": "أ", "ا\u0655": "إ", "و\u0654": "�
 }
 
 WITHOUT_HAMZA = str.maketrans("أإآ", "ااا")
+_NUMBERS = str.maketrans({letter: number for number, letter in enumerate(ALPHABET, 1)})
+
+
+def spell(letters: str) -> bytes:
+    """Each letter's place in the alphabet, from 1."""
+    return letters.translate(_NUMBERS).encode()

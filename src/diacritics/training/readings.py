@@ -2,16 +2,17 @@
 
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from diacritics.arrays import Bytes, spread
+from diacritics.arrays import spread
 from diacritics.data.corpus import Form
-from diacritics.tagger.features import spell
-from diacritics.tagger.lexicon import FAVOURED_WORDS, LONGEST_READING, STEMS, WORDS, Keys, Lexicon, key_of, level_of
+from diacritics.tagger.lexicon import FAVOURED_WORDS, LONGEST_READING, STEMS, WORDS, Lexicon, level_of
 from diacritics.text.affixes import stem_spans
-from diacritics.text.letters import WITHOUT_HAMZA
+from diacritics.text.letters import WITHOUT_HAMZA, spell
 from diacritics.text.marks import BARE, DOUBLED, STILL, UNKNOWN, A, I, has_shadda, vowel_of
 
 _MOST_READINGS = {WORDS: 12, FAVOURED_WORDS: 8, STEMS: 4}
@@ -51,7 +52,8 @@ def _stems(form: Form) -> Iterator[tuple[int, int, bytes]]:
 class Readings:
     """Every row that the forms could give a lexicon. `weigh` turns counts of the forms into one."""
 
-    def __init__(self, forms: list[Form]) -> None:
+    def __init__(self, forms: list[Form], seeds: tuple[int, ...]) -> None:
+        self._seeds = seeds
         numbers: dict[bytes, int] = {}
         rows = array("I")
         for number, form in enumerate(forms):
@@ -65,7 +67,7 @@ class Readings:
                 for table, key, labels in entries:
                     reading = numbers.setdefault(labels.ljust(LONGEST_READING, bytes([UNKNOWN])), len(numbers))
                     is_partial = UNKNOWN in (labels[:-1] if table == STEMS else labels)
-                    rows.extend((key_of(key, table), reading, number, table, is_variant, is_partial))
+                    rows.extend((crc32(key, seeds[table]), reading, number, table, is_variant, is_partial))
         keys, readings, self._forms, self._tables, variants, partial = np.frombuffer(rows, np.uint32).reshape(-1, 6).T
         self._shares = _HAMZA_LEFT_OUT**variants * _PARTLY_MARKED**partial
         pairs = keys.astype(np.uint64) << np.uint64(32) | readings
@@ -84,16 +86,17 @@ class Readings:
         tables = self._tables[self._first[rows]]
         most, least = (np.array(list(limit.values()))[tables] for limit in (_MOST_READINGS, _LEAST_SHARE))
         rows = rows[(ranks < most) & (weights[rows] >= least * weights[rows[first]][owners])]
-        return _compact(self._keys[rows], level_of(weights[rows]), self._readings[rows], self._labels)
+        return _compact(
+            Lexicon(self._keys[rows], level_of(weights[rows]), self._readings[rows], self._labels, self._seeds)
+        )
 
 
-def _compact(keys: Keys, levels: Bytes, readings: NDArray[np.uint32], labels: Bytes) -> Lexicon:
+def _compact(lexicon: Lexicon) -> Lexicon:
     """Drop unused readings and give the commonest the smallest numbers."""
-    counts = np.bincount(readings, minlength=len(labels))
+    counts = np.bincount(lexicon.readings, minlength=len(lexicon.labels))
     order = np.argsort(-counts, kind="stable")
-    return Lexicon(
-        keys, levels, np.argsort(order).astype(np.uint32)[readings], labels[order[: np.count_nonzero(counts)]]
-    )
+    readings = np.argsort(order).astype(np.uint32)[lexicon.readings]
+    return replace(lexicon, readings=readings, labels=lexicon.labels[order[: np.count_nonzero(counts)]])
 
 
 def merge(first: Lexicon, second: Lexicon) -> Lexicon:
@@ -101,4 +104,5 @@ def merge(first: Lexicon, second: Lexicon) -> Lexicon:
     keys, levels = np.concatenate([first.keys, second.keys]), np.concatenate([first.levels, second.levels])
     readings = np.concatenate([first.readings, second.readings + np.uint32(len(first.labels))])
     order = np.lexsort((~levels, keys))
-    return _compact(keys[order], levels[order], readings[order], np.concatenate([first.labels, second.labels]))
+    labels = np.concatenate([first.labels, second.labels])
+    return _compact(Lexicon(keys[order], levels[order], readings[order], labels, first.seeds))

@@ -8,6 +8,8 @@ from diacritics.errors import InputError
 
 WINDOW = 64  # tokens
 _EPOCHS, _FEWEST_STEPS = 1.5, 100
+# From scratch, from a trained model, and for a small addition to one.
+_EMBEDDED_RATES, _LARGE_RATES = (0.008, 0.004, 0.0003), (5e-5, 2e-5, 2e-5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +20,8 @@ class Recipe:
     seed: int = 0
     # Pattern over source names -> how many times an epoch reads those sources. The last match wins; the default is 1.
     weights: dict[str, float] = field(default_factory=dict)
+    encoder: str = ""  # the large tagger's pretrained model; none for the embedded tagger
+    frozen_layers: int = 0
 
     def completed(self, corpus: Corpus, *, is_warm: bool, is_addition: bool) -> "Recipe":
         """The recipe with a length and a learning rate that suit the corpus and the starting point."""
@@ -27,8 +31,9 @@ class Recipe:
                 raise InputError(f"the weight pattern {pattern!r} matches no source; one is named {names[0]!r}")
         epoch = sum(len(source.tokens) * self.weight_of(source.name) for source in corpus.sources)
         steps = self.steps or max(round(_EPOCHS * epoch / (self.windows * WINDOW)), _FEWEST_STEPS)
-        rate = self.learning_rate or (0.0003 if is_addition else 0.004 if is_warm else 0.008)
-        return replace(self, steps=steps, learning_rate=rate)
+        cold, warm, addition = _LARGE_RATES if self.encoder else _EMBEDDED_RATES
+        rate = addition if is_addition else warm if is_warm else cold
+        return replace(self, steps=steps, learning_rate=self.learning_rate or rate)
 
     def weight_of(self, source: str) -> float:
         return next((weight for pattern, weight in reversed(self.weights.items()) if fnmatch(source, pattern)), 1.0)

@@ -1,8 +1,9 @@
-"""Taking training steps, and saving them."""
+"""Training the embedded tagger."""
 
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,24 +14,35 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.data import DataLoader
 
-from diacritics.data.files import replacing
+from diacritics.errors import InputError
+from diacritics.tagger.engine import OnnxEngine
+from diacritics.tagger.lexicon import Lexicon
+from diacritics.tagger.tagger import LEXICON_FILE, Tagger, describe_model
+from diacritics.training.agreement import check_agreement
 from diacritics.training.batches import Batch, Batches
-from diacritics.training.network import Network
+from diacritics.training.export import TorchEngine, export_network, import_network
+from diacritics.training.network import Network, Shape
 from diacritics.training.optimiser import Optimiser
 from diacritics.training.recipe import Recipe
 
 # A step's windows are split between threads. On layers this small, that scales better than threads inside each layer.
 PARTS = 2
+_CALIBRATION_BATCHES = 12
 
 
-class Trainer:
-    def __init__(self, network: Network, batches: Batches, recipe: Recipe, device: torch.device) -> None:
+class EmbeddedTrainer:
+    seconds_between_saves, is_first_rank = 60, True
+
+    def __init__(self, batches: Batches, recipe: Recipe, base: Path | None, device: torch.device) -> None:
+        if int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            raise InputError("the embedded tagger trains in one process: run it without torchrun, or pass --size large")
+        network = import_network(base, Shape(**describe_model(base)["shape"])) if base else Network(Shape())
         self.network = network.to(device)
         self.step = 0
         # Processes that make batches ahead: a GPU is otherwise kept waiting, while a CPU has no core to spare.
-        self.workers = min((os.cpu_count() or 1) - 1, 12) if device.type == "cuda" and os.name == "posix" else 0
+        self.workers = min((os.cpu_count() or 1) - 1, 12) if device.type == "cuda" else 0
         self._batches, self._recipe, self._device = batches, recipe, device
-        self._in_bfloat16 = _has_fast_bfloat16(device)
+        self._in_bfloat16 = has_fast_bfloat16(device)
         self._optimiser = Optimiser(self.network, torch.bfloat16 if self._in_bfloat16 else torch.float32)
         threads = max(torch.get_num_threads() // PARTS, 1)
         self._pool = ThreadPoolExecutor(PARTS, initializer=_set_up_thread, initargs=(threads,))
@@ -39,10 +51,7 @@ class Trainer:
         """Take the remaining steps, and give each one's loss."""
         make: Any = partial(self._batches.make, size=self._recipe.windows // PARTS)
         numbers: Any = range(self.step * PARTS, self._recipe.steps * PARTS)
-        workers: dict[str, Any] = (
-            {"num_workers": self.workers, "multiprocessing_context": "fork"} if self.workers else {}
-        )
-        batches = iter(DataLoader(numbers, batch_size=None, collate_fn=make, **workers))
+        batches = iter(DataLoader(numbers, batch_size=None, collate_fn=make, **loader_options(self.workers)))
         while self.step < self._recipe.steps:
             # The first thread starts on its batch while the second's is made.
             losses, gradients = zip(*self._pool.map(self._gradients, islice(batches, PARTS)), strict=True)
@@ -61,18 +70,33 @@ class Trainer:
         loss = functional.cross_entropy(scores.float(), labels, reduction="sum") / (max(len(labels), 1) * PARTS)
         return loss.item(), torch.autograd.grad(loss, list(self._optimiser.parameters.values()))
 
-    def save(self, path: Path, notes: dict[str, Any]) -> None:
-        state = {"step": self.step, "network": self.network.state_dict(), "optimiser": self._optimiser.state}
-        with replacing(path) as temporary:
-            torch.save(state | notes, temporary)
+    def on_all_ranks(self, number: float) -> float:
+        return number
+
+    def state(self) -> dict[str, Any]:
+        return {"network": self.network.state_dict(), "optimiser": self._optimiser.state}
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
-        self.step = checkpoint["step"]
         self.network.load_state_dict(checkpoint["network"])
         self._optimiser.state = {name: tensor.to(self._device) for name, tensor in checkpoint["optimiser"].items()}
 
+    def scorer(self) -> Tagger:
+        return Tagger(self._batches.lexicon, TorchEngine(self.network))
 
-def _has_fast_bfloat16(device: torch.device) -> bool:
+    def export(self, folder: Path) -> dict[str, Any]:
+        export_network(self.network, [self._batches.make(number, 16) for number in range(_CALIBRATION_BATCHES)], folder)
+        self._batches.lexicon.save(folder / LEXICON_FILE)
+        exported = Tagger(Lexicon.load(folder / LEXICON_FILE), OnnxEngine(folder))
+        agreement = check_agreement(self.scorer(), exported, self._batches.corpus)
+        return {"shape": asdict(self.network.shape), "export_agreement": agreement}
+
+
+def loader_options(workers: int) -> dict[str, Any]:
+    """Workers inherit the corpus by forking, which not every system can."""
+    return {"num_workers": workers, "multiprocessing_context": "fork"} if workers and os.name == "posix" else {}
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,0 +1,66 @@
+"""The prose of Markdown. The library finds the blocks; it gives no places within them, so a pattern does."""
+
+import html
+import re
+from collections.abc import Container, Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
+
+from diacritics.documents.markup import ENTITY, INLINE_CODE_TAGS, html_passages
+from diacritics.documents.passages import Passage, Span, prose, stand_in
+
+_FRONT_MATTER = re.compile(r"(?s)(---|\+\+\+)[ \t]*\r?\n(?=\S).*?\n\1[ \t]*(?=\r?\n|\Z)")
+_LINE_STARTS = re.compile(r"\A|\r\n?|\n")
+_LABEL = r"\[[^\[\]]{0,999}+\]"
+_INLINE = re.compile(
+    rf"""(?xs)
+    (?P<code> (?<!`)(?P<ticks>`++) .{{1,5000}}? (?<!`)(?P=ticks)(?!`)
+        | <(?P<tag>{"|".join(INLINE_CODE_TAGS)})\b .{{0,5000}}? </(?P=tag)>
+        | \$\$ [^$]{{1,5000}}+ \$\$ | \$(?![\s\d]) [^$\n]{{1,999}}+ (?<!\s)\$
+        | <[A-Za-z][\w+.-]{{1,31}}:[^\s<>]*+> | \[{_LABEL}\] | \{{\{{ [^{{}}]*+ \}}\}} | \{{% [^{{}}]*+ \}} )
+    | (?P<entity> (?-x:{ENTITY}) )
+    | (?P<edge> \| | <br\s*/?> | (?:\\|\ {{2}})\r?\n )
+    | \\[!-~] | <!--.{{0,5000}}?--> | </?[A-Za-z](?:"[^"]*+"|'[^']*+'|[^<>"'])*+>
+    | \[\^[^\]\s]++\]:? | \{{[\#.][^{{}}]*+\}} | !{_LABEL}(?:{_LABEL})?
+    | (?P<label> {_LABEL} (?:\[\]|(?![(\[])) )
+    | (?:\]|(?<=\]))\( (?:"[^"]*+"|[^()]|\([^()]*+\)){{0,5000}}+ \) | \]{_LABEL}
+    | (?<![^\r\n]) [\ \t>]*+ (?:\#++|[-+*]\ |\d++[.)]\ )? | [*\[\]]++ | ~~ | (?<![^\W_])_++ | _++(?![^\W_])
+    """
+)
+
+
+def markdown_passages(source: str) -> Iterator[Passage]:
+    start = front.end() if (front := _FRONT_MATTER.match(source)) else 0
+    body = source[start:]
+    lines = [start + line.end() for line in _LINE_STARTS.finditer(body)] + [len(source)]
+    if body[:1] in ("\r", "\n") and lines[0] != start:
+        lines.insert(0, start)
+    found: dict[str, dict[str, object]] = {}
+    for token in MarkdownIt("commonmark").disable("inline").parse(body, found):
+        if token.map and token.type in ("inline", "html_block"):
+            first, last = (lines[min(number, len(lines) - 1)] for number in token.map)
+            if token.type == "html_block":
+                yield from html_passages(source[first:last], first)
+            else:
+                yield from _inline_passages(source, first, last, found.get("references", {}))
+
+
+def _inline_passages(source: str, start: int, end: int, references: Container[str]) -> Iterator[Passage]:
+    passage, searched = [], start
+    while searched < end and (match := _INLINE.search(source, searched, end)):
+        stop = match.end()
+        # A link whose text is also its label would break if it were marked. Other brackets hold prose.
+        is_link = match["label"] and normalizeReference(match["label"][1:].partition("]")[0]) in references
+        if match["label"] and not is_link:
+            stop = match.start() + 1
+        passage.append(prose(source, start, match.start()))
+        if match["code"] or is_link:
+            passage.append(stand_in(match.start()))
+        elif match["entity"]:
+            passage.append(Span(*match.span(), html.unescape(match[0])))
+        elif match["edge"]:
+            yield passage
+            passage = []
+        start, searched = stop, max(stop, match.start() + 1)
+    yield [*passage, prose(source, start, end)]

@@ -1,0 +1,28 @@
+"""The prose of SRT and WebVTT subtitles. Each cue is a passage."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from diacritics.documents.markup import ENTITY
+from diacritics.documents.passages import Passage, Span, prose
+from diacritics.errors import InputError
+
+_TIMES = r"[ \t]*+[\d:.,]++[ \t]*+-->[^\r\n]*+"
+_LINE_END = r"(?:\r\n?|\n)"
+# A cue's text ends at an empty line or, where that was left out, at the next cue.
+_CUES = re.compile(rf"(?<![^\r\n]){_TIMES}((?:{_LINE_END}(?!(?:\d++{_LINE_END})?{_TIMES})[ \t]*+\S[^\r\n]*+)*+)")
+_STYLING = re.compile(rf"({ENTITY})|<[^<>\r\n]*+>|\{{\\[^{{}}]*+\}}")
+
+
+def subtitle_passages(source: str) -> Iterator[Passage]:
+    if source.strip() and not source.startswith("WEBVTT") and not _CUES.search(source):
+        raise InputError("there is no subtitle cue, with a line such as 00:00:01,000 --> 00:00:02,000")
+    for cue in _CUES.finditer(source):
+        passage, (start, end) = [], cue.span(1)
+        for styling in _STYLING.finditer(source, start, end):
+            passage.append(prose(source, start, styling.start()))
+            if styling[1]:
+                passage.append(Span(*styling.span(), html.unescape(styling[0])))
+            start = styling.end()
+        yield [*passage, prose(source, start, end)]
