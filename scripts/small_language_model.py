@@ -1,9 +1,10 @@
 """Train a language model small enough for a CPU until it copies text well, for `benchmarks/decoding_speed.py`.
 
-    python scripts/small_language_model.py MARKED_TEXT...
+    python scripts/small_language_model.py CORPUS
 
-It has Gemma 4's architecture and starts from random weights. It learns to copy on a few words at a time, and then on
-whole paragraphs. Run it again to resume; the result is outputs/small-language-model/final.
+It has Gemma 4's architecture and starts from random weights. It learns to copy on a few words at a time, then on whole
+paragraphs, then on modern text alone. CORPUS is as for `train_embedded.sh`. Run it again to resume; the result is
+outputs/small-language-model/final.
 """
 
 import os
@@ -28,8 +29,15 @@ from diacritics.text.tokens import split_tokens
 from diacritics.text.words import Word, read_word
 
 RUNS = Path("outputs/small-language-model")
-# Words in a row, rows in a step, steps, learning rate.
-STAGES = {"phrases": ((2, 9), 32, 1000, 3e-3), "paragraphs": ((6, 64), 8, 2000, 2e-3)}
+MODERN = ["{}/modern/machine-fushalab.txt.xz", "{}/modern/padt-devtest.txt.xz"]
+MIXED = [*MODERN, "{}/classical/tashkeela-processed.txt.xz"]
+LABELLED = ["data/labelled/wikipedia.tsv", "data/labelled/news-and-features.txt"]
+# Sources, words in a row, rows in a step, steps, learning rate.
+STAGES = {
+    "phrases": (MIXED, (2, 9), 32, 1000, 3e-3),
+    "paragraphs": (MIXED, (6, 64), 8, 2000, 2e-3),
+    "modern": ([*MODERN, *LABELLED], (6, 44), 8, 3200, 2e-3),
+}
 SETTINGS = {
     "OUTPUT_ROOT": RUNS,
     "PROMPT": "plain_blankline",
@@ -82,12 +90,16 @@ def in_our_convention(token: str) -> str | None:
     return None if UNKNOWN in labels else Word(letters, letters, word.written).write(labels)
 
 
-def main(marked_text: list[str]) -> None:
+def words_of(marked_text: list[str]) -> list[str]:
     lines = (line for source in find_sources(marked_text) for line in islice(source.lines(), 30_000))
     unified = (list(map(in_our_convention, split_tokens(line))) for line in lines)
-    words = " ".join("".join(parts) for parts in unified if None not in parts).split()
+    return " ".join("".join(parts) for parts in unified if None not in parts).split()
+
+
+def main(corpus: Path) -> None:
     model, chance = RUNS / "random", random.Random(0)
-    for name, (lengths, batch, steps, rate) in STAGES.items():
+    for name, (sources, lengths, batch, steps, rate) in STAGES.items():
+        words = words_of([source.format(corpus) for source in sources])
         starts = chance.choices(range(len(words)), k=batch * steps + 2500)
         rows = [" ".join(words[start : start + chance.randint(*lengths)]) for start in starts]
         if not model.exists():

@@ -7,19 +7,23 @@
 # Add `--init embedded` to go on from the shipped weights. On a GPU, add `--windows 512 --steps 20000`.
 set -euo pipefail
 corpus=${1:?the corpus folder} modern_validation=${2:?a file of marked modern text}
+data=$(dirname "$0")/../data
 shift 2
 
 # Without these, glibc returns every large tensor to the system and faults it in again at the next step.
 export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_ARENA_MAX=1
 
+# Of two equal lines the first is kept, and the labelled vocabulary counts for more than the other word lists.
 [ -d outputs/corpus ] ||
-    diacritics prepare "$corpus"/{classical,lexicon,modern} --exclude "$modern_validation" --output outputs/corpus
+    diacritics prepare "$data/labelled" "$corpus"/{classical,lexicon,modern} --output outputs/corpus \
+        --exclude "$modern_validation" --exclude "$data/validation/news.txt"
 
 # Hadith repeats itself, and modern expository prose is what users bring and the corpus lacks.
-diacritics train outputs/corpus --output outputs/model --steps 10000 \
-    --validate fadel-val --validate "$modern_validation" \
-    --weight 'classical/*=0.5' --weight 'classical/hadith*=0.2' --weight 'classical/shia*=0.2' \
+diacritics train outputs/corpus --output outputs/model --steps 20000 \
+    --validate fadel-val --validate "$modern_validation" --validate "$data/validation/news.txt" \
+    --weight 'classical/*=0.4' --weight 'classical/hadith*=0.15' --weight 'classical/shia*=0.15' \
     --weight 'classical/tashkeela*=0.7' \
-    --weight 'modern/*=6' --weight 'modern/bible*=1.5' --weight 'modern/machine*=8' --weight 'modern/hindawi*=4' \
-    --weight 'modern/arramooz*=3' --weight 'modern/mabda*=3' --weight 'modern/padt*=8' --weight 'modern/tashkeela*=10' \
+    --weight 'modern/*=4' --weight 'modern/bible*=1' --weight 'modern/machine*=8' --weight 'modern/hindawi*=3' \
+    --weight 'modern/arramooz*=3' --weight 'modern/mabda*=2' --weight 'modern/padt*=10' --weight 'modern/tashkeela*=12' \
+    --weight 'labelled/*=14' --weight 'labelled/news*=20' \
     "$@"

@@ -19,6 +19,7 @@ from diacritics.hub import drafting
 from diacritics.hub.catalogue import Entry, ModelChoice
 from diacritics.hub.draft import Draft
 from diacritics.hub.generation import Generator
+from diacritics.hub.rollback import roll_back
 from diacritics.hub.vocabulary import Vocabulary
 from diacritics.hub.writers import LockedWriter
 from diacritics.systems import blueprint_of, repair
@@ -147,7 +148,10 @@ def test_drafting_changes_no_token_even_when_wide_drafts_fail(tokenizers, monkey
     plain = Counted(make_model(kind, len(tokenizer)), tokenizer, draft=False, **options).answer(TEXTS)
     monkeypatch.setattr(drafting._Pace, "width", lambda *_: width)
     monkeypatch.setattr(Generator, "_drafter", Echo(plain))
+    rolled_back = []
+    monkeypatch.setattr(drafting, "roll_back", lambda *given: rolled_back.append(given[2]) or roll_back(*given))
     assert Counted(make_model(kind, len(tokenizer)), tokenizer, **options).answer(TEXTS) == plain
+    assert decoding == "free" or any(len(set(counts)) > 1 for counts in rolled_back)
 
 
 @pytest.mark.parametrize("kind", ["gemma", "qwen"])

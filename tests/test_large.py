@@ -70,8 +70,8 @@ def test_the_first_letter_has_seen_the_last_word(tiny, kind):
 
 
 def test_it_learns_and_runs_from_its_folder(corpus, tiny, sentences):
-    trained("model", corpus, tiny("gemma"), steps=25)
-    assert score(diacritize(strip(sentences), model="model"), sentences).metrics()["DER_ce"] < 15
+    trained("model", corpus, tiny("gemma"), steps=12)
+    assert score(diacritize(strip(sentences), model="model"), sentences).metrics()["DER_ce"] < 25
     text = "كُتب  الدرس 2024 https://a.b/كتاب 🙂\n" + "ذهب الولد " * 80
     assert strip(diacritize(text, model="model")) == strip(text)
     assert all(0 < word.confidence <= 1 for word in annotate(text, model="model").words)

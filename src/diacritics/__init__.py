@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from diacritics.scoring.score import Score, score
     from diacritics.tasks.annotation import Annotation
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Annotation", "Score", "annotate", "diacritize", "diacritize_file", "score", "strip"]
 
 _HOMES = dict.fromkeys(("annotate", "diacritize", "diacritize_file", "strip"), "api")

@@ -108,11 +108,11 @@ def _read_arguments(arguments: list[str], are_text: bool) -> list[Input]:
                 return Path(argument)
             if _looks_like_a_path(argument):
                 raise InputError(f"there is no file {argument} (pass --text if this is the text itself)")
-        return argument + "\n"
+        return argument.encode(errors="surrogateescape").decode(errors="surrogateescape") + "\n"  # in any locale
 
     given = list(map(read, arguments))
     is_unquoted_sentence = all(isinstance(one, str) for one in given) and " ".join(arguments).split() == arguments
-    return [" ".join(arguments) + "\n"] if is_unquoted_sentence else given
+    return [" ".join(str(one)[:-1] for one in given) + "\n"] if is_unquoted_sentence else given
 
 
 def _format_of(given: list[Input], asked: Format | None, column: str | None, output: Path | None) -> Format:

@@ -39,7 +39,8 @@ def mark_records(source: str, key: str, mark: Mark) -> str:
             name = json.loads(token[0].removesuffix(token[1])).strip() if depth == 1 else name
         elif depth == 0 or (depth == 1 and name == key):  # a record that is only a string is its own text
             strings.append(token)
-    parts, done, texts = [], 0, [json.loads(string[0]) for string in strings]
+    parts: list[str] = []
+    done, texts = 0, [json.loads(string[0]) for string in strings]
     for string, text, marked in zip(strings, texts, mark(texts), strict=True):
         if marked != text:
             parts += source[done : string.start()], json.dumps(marked, ensure_ascii=string[0].isascii())

@@ -10,7 +10,7 @@ from markdown_it.common.utils import normalizeReference
 from diacritics.documents.markup import ENTITY, INLINE_CODE_TAGS, html_passages
 from diacritics.documents.passages import Passage, Span, prose, stand_in
 
-_FRONT_MATTER = re.compile(r"(?s)(---|\+\+\+)[ \t]*\r?\n(?=\S).*?\n\1[ \t]*(?=\r?\n|\Z)")
+_FRONT_MATTER = re.compile(r"(?s)(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?=\S).*?[\r\n]\1[ \t]*(?![^\r\n])")
 _LINE_STARTS = re.compile(r"\A|\r\n?|\n")
 _LABEL = r"\[[^\[\]]{0,999}+\]"
 _INLINE = re.compile(
@@ -34,8 +34,6 @@ def markdown_passages(source: str) -> Iterator[Passage]:
     start = front.end() if (front := _FRONT_MATTER.match(source)) else 0
     body = source[start:]
     lines = [start + line.end() for line in _LINE_STARTS.finditer(body)] + [len(source)]
-    if body[:1] in ("\r", "\n") and lines[0] != start:
-        lines.insert(0, start)
     found: dict[str, dict[str, object]] = {}
     for token in MarkdownIt("commonmark").disable("inline").parse(body, found):
         if token.map and token.type in ("inline", "html_block"):

@@ -36,7 +36,8 @@ def stand_in(place: int, text: str = " x ") -> Span:
 
 def rewrite(source: str, passages: Iterable[Passage], mark: Mark) -> str:
     """The source with its passages marked. Their spans must come in order."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     in_arabic = (passage for passage in passages if any(_has_arabic(span.text) for span in passage))
     while batch := list(islice(in_arabic, _PASSAGES_AT_ONCE)):
         for passage, marked in zip(batch, mark(["".join(span.text for span in own) for own in batch]), strict=True):

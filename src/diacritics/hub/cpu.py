@@ -8,6 +8,7 @@ from torch.nn.functional import pad
 from transformers.cache_utils import DynamicCache, DynamicLayer
 
 _SPARE_TOKENS = 128
+_FEWEST_PACKED = 100_000  # weights: a smaller product takes less time than calling oneDNN
 # Models only ever call these layers; some read the weights of others directly.
 _PROJECTIONS = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
 
@@ -18,7 +19,7 @@ def pack_weights(model: nn.Module) -> None:
         return
     for name in [name for name, _ in model.named_modules() if name.endswith(_PROJECTIONS)]:
         layer = model.get_submodule(name)
-        if type(layer) is nn.Linear and layer.weight.dtype == torch.float32:
+        if type(layer) is nn.Linear and layer.weight.dtype == torch.float32 and layer.weight.numel() > _FEWEST_PACKED:
             model.set_submodule(name, _PackedLinear(layer))
 
 
@@ -34,12 +35,12 @@ class _PackedLinear(nn.Module):
 def growing_cache(config: Any) -> DynamicCache:
     """The usual cache copies itself at every token. Sliding-window and recurrent layers are small, and stay."""
     cache = DynamicCache(config=config)
-    grow: Any = _GrowingLayer  # its inherited constructor has no types
+    grow: Any = GrowingLayer  # its inherited constructor has no types
     cache.layers = [grow() if type(layer) is DynamicLayer else layer for layer in cache.layers]
     return cache
 
 
-class _GrowingLayer(DynamicLayer):
+class GrowingLayer(DynamicLayer):
     """For greedy decoding, which appends, and may take back the last tokens or drop rows."""
 
     _rooms: tuple[Tensor, ...] = ()

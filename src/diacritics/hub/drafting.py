@@ -1,9 +1,4 @@
-"""Greedy decoding that verifies many drafted tokens in one pass.
-
-transformers' assisted generation takes one row at a time. Sliding-window and recurrent layers cannot skip a cache's
-rejected tokens, so here all rows share one position: the cache is rolled back to the slowest row's, and a row that is
-ahead feeds again what it already knows. Each pass still finds the next disagreement of every row within its reach.
-"""
+"""Greedy decoding that verifies many drafted tokens in one pass. transformers' own takes one row at a time."""
 
 from typing import Any, NamedTuple
 
@@ -12,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from diacritics.hub.draft import Draft
+from diacritics.hub.rollback import recurrent_bytes, roll_back
 from diacritics.hub.writers import Writer
 
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
@@ -43,14 +39,7 @@ class _Pace:
     def width(self, rows: int, most: int) -> int:
         rate = min(self._agreed / self._compared, 0.999)
         widths = [width for width in _WIDTHS if width <= most] or [1]
-        # The slowest row sets the pace, so in a batch a narrow pass gains only where all rows agree.
-        return max(widths, key=lambda w: _expected(rate, w, rows) / (self._tokens_that_double + rows * w))
-
-
-def _expected(rate: float, width: int, rows: int) -> float:
-    """Tokens gained in a pass: between what one row gains, and what all rows gain together."""
-    alone, together = ((1 - chance**width) / (1 - chance) for chance in (rate, rate**rows))
-    return together + rate**4 * (alone - together)
+        return max(widths, key=lambda width: (1 - rate**width) / (self._tokens_that_double + rows * width))
 
 
 def _count_weights(model: Any) -> int:
@@ -62,28 +51,27 @@ def _count_weights(model: Any) -> int:
 
 def write_with_drafts(model: Any, cache: Any, prompts: Tensor, mask: Tensor, rows: list[Row]) -> None:
     """Run the writers to their ends. `prompts` are padded on the left, and `cache` is empty."""
-    pace, done = _Pace(model), 0  # the cache holds `done` tokens of each answer
-    scores = _score(model, cache, prompts, mask, 1)
-    for row, own, best in zip(rows, scores, scores.argmax(2).tolist(), strict=True):
-        _verify(row, [], own, best, pace)
-    while going := [number for number, row in enumerate(rows) if row.writer.room]:
+    pace, guesses, count = _Pace(model), [list[int]() for _ in rows], 1
+    tokens = prompts
+    while True:
+        scores = _score(model, cache, tokens, mask, count)
+        verified = zip(rows, guesses, scores, scores.argmax(2).tolist(), strict=True)
+        rejected = [count - _verify(row, guess, own, best, pace) for row, guess, own, best in verified]
+        if not (going := [number for number, row in enumerate(rows) if row.writer.room]):
+            return
+        if tokens is not prompts:
+            mask = roll_back(cache, mask, rejected)
         if len(going) < len(rows):
             rows, mask = [rows[number] for number in going], mask[going]
             cache.reorder_cache(torch.tensor(going))
-        width = pace.width(len(rows), _MOST_RECORDED_BYTES // (_recurrent_bytes(cache) or 1))
-        known = [row.writer.tokens[done : done + width + 1] for row in rows]
-        guesses = [row.draft.guess(width - len(own)) for row, own in zip(rows, known, strict=True)]
-        fed = [(own + guess)[:width] for own, guess in zip(known, guesses, strict=True)]
-        width = max(map(len, fed))
-        tokens = torch.tensor([own + own[-1:] * (width - len(own)) for own in fed], device=mask.device)
 
-        cache.activate_past_recording(recurrent_states_to_keep=width)
-        scores = _score(model, cache, tokens, pad(mask, (0, done + width), value=1), width)
-        for row, old, guess, own, best in zip(rows, known, guesses, scores, scores.argmax(2).tolist(), strict=True):
-            _verify(row, guess, own[len(old) - 1 :], best[len(old) - 1 :], pace)
-        kept = min([width, *(len(row.writer.tokens) - 1 - done for row in rows if row.writer.room)])
-        cache.crop(kept - width)
-        done += kept
+        width = pace.width(len(rows), _MOST_RECORDED_BYTES // (recurrent_bytes(cache) or 1))
+        guesses = [row.draft.guess(width - 1) for row in rows]
+        fed = [row.writer.tokens[-1:] + guess for row, guess in zip(rows, guesses, strict=True)]
+        count = max(map(len, fed))
+        tokens = torch.tensor([own + own[-1:] * (count - len(own)) for own in fed], device=mask.device)
+        mask = pad(mask, (0, count), value=1)
+        cache.activate_past_recording(recurrent_states_to_keep=count)
 
 
 def _score(model: Any, cache: Any, tokens: Tensor, mask: Tensor, count: int) -> Tensor:
@@ -95,8 +83,8 @@ def _score(model: Any, cache: Any, tokens: Tensor, mask: Tensor, count: int) -> 
     ).logits
 
 
-def _verify(row: Row, guess: list[int], scores: Tensor, best: list[int], pace: _Pace) -> None:
-    """Write tokens for as long as the guess, which the scores presume, proves right."""
+def _verify(row: Row, guess: list[int], scores: Tensor, best: list[int], pace: _Pace) -> int:
+    """Write tokens for as long as the guess, which the scores presume, proves right. Return how many."""
     for place, own_best in enumerate(best):
         fed = guess[place : place + 1]
         expected = fed or row.draft.guess(1)  # comparing is free, and shows when drafting would pay again
@@ -104,10 +92,5 @@ def _verify(row: Row, guess: list[int], scores: Tensor, best: list[int], pace: _
         row.draft.follow(token)
         pace.record(expected == [token])
         if fed != [token] or not row.writer.room:
-            return
-
-
-def _recurrent_bytes(cache: Any) -> int:
-    """To be rolled back, a recurrent layer keeps its whole state after every token."""
-    states = (state for layer in cache.layers for state in getattr(layer, "recurrent_states", {}).values())
-    return sum(state.nbytes for state in states if state is not None)
+            break
+    return place + 1

@@ -18,7 +18,6 @@ from transformers import (
 from diacritics.choices import Decoding
 from diacritics.hub.catalogue import PROMPTS, SEARCH, Entry
 from diacritics.hub.draft import Draft
-from diacritics.hub.drafting import Row, write_with_drafts
 from diacritics.hub.loading import kind_of, load_model, load_tokenizer
 from diacritics.hub.prompts import Prompter, cleaned
 from diacritics.hub.search import search_formats
@@ -61,15 +60,18 @@ class Generator:
     def __init__(self, entry: Entry, model: Any, tokenizer: Any) -> None:
         self._model, self._tokenizer, self._fixed_budget = model, tokenizer, entry.max_new_tokens
         self._is_causal = not model.config.is_encoder_decoder
-        self._is_locked, self._drafts = False, entry.draft
-        self._new_cache: Callable[[], Any] = lambda: None  # leaves it to `generate`, and so rules drafting out
+        self._is_locked = self._drafts = False
+        self._new_cache: Callable[[], Any] = lambda: None  # leaves it to `generate`
         if self._is_causal and not entry.trust_remote_code:
-            from diacritics.hub.cpu import growing_cache, pack_weights  # Moonlight's transformers is too old for it
+            # Moonlight's transformers is too old for these.
+            from diacritics.hub.cpu import growing_cache, pack_weights
+            from diacritics.hub.rollback import can_roll_back
 
             if on_cpu := model.device.type == "cpu":
                 pack_weights(model)
             if model._supports_default_dynamic_cache():
                 self._new_cache = lambda: growing_cache(model.config) if on_cpu else DynamicCache(config=model.config)
+                self._drafts = entry.draft and can_roll_back(self._new_cache())
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 10**9
         self._ends = _end_tokens(model, tokenizer)
         own = model.generation_config
@@ -127,7 +129,9 @@ class Generator:
 
     def _write(self, inputs: Any, writers: list[Writer], texts: list[str]) -> None:
         cache = self._new_cache()
-        if self._drafts and cache is not None and cache.is_croppable:
+        if self._drafts:
+            from diacritics.hub.drafting import Row, write_with_drafts
+
             drafts = (Draft(marked, self._vocabulary) for marked in self._drafter.mark_texts(texts, Options(threads=1)))
             rows = list(map(Row, writers, drafts))
             write_with_drafts(self._model, cache, inputs["input_ids"], inputs["attention_mask"], rows)

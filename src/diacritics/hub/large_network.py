@@ -65,11 +65,12 @@ class LargeNetwork(nn.Module):
         super().__init__()
         self.backbone, self.head = backbone, Head(backbone.width)
 
-    def forward(self, inputs: Inputs, in_bfloat16: bool = False) -> Tensor:
-        """Each letter's scores, for the CRF. The small head always runs in float32."""
+    def forward(self, inputs: Inputs, labels: Tensor | None = None, in_bfloat16: bool = False) -> Tensor:
+        """The summed loss or, without labels, each letter's scores. The small head always runs in float32."""
         with torch.autocast(inputs.ids.device.type, torch.bfloat16, enabled=in_bfloat16):
             states = self.backbone(inputs.ids, inputs.mask)
-        return self.head(states.float(), inputs)
+        scores, crf = self.head(states.float(), inputs), self.head.crf
+        return crf.best_scores(scores, inputs.lengths) if labels is None else crf.loss(scores, inputs.lengths, labels)
 
     def inputs_of(self, forms: Sequence[Form], features: Features, grid: Integers) -> Inputs:
         """For rows of places in `forms`."""

@@ -47,7 +47,7 @@ class LargeTagger:
 
         def label(grid: Integers, places: Integers) -> Floats:
             inputs, sizes = network.inputs_of(forms, features, grid), lengths[grid].ravel()
-            scores = network.head.crf.best_scores(network(inputs), inputs.lengths).cpu().numpy()
+            scores = network(inputs).cpu().numpy()
             owners, steps = spread(sizes[places])
             return scores[starts_of(sizes)[places][owners] + steps]
 

@@ -61,7 +61,7 @@ class LockedWriter(Writer):
             else:
                 token = self._skip()
         self.tokens.append(token)
-        self._has_ended = self._has_ended or not self._lock.moves(self._state)
+        self._has_ended = self._has_ended or self._lock.must_end(self._state)
         return token
 
     def _take(self, token: int) -> bool:

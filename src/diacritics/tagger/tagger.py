@@ -20,7 +20,7 @@ FORMAT = 2
 MANIFEST, LEXICON_FILE = "model.json", "lexicon.npz"
 EMBEDDED = Path(__file__).parents[1] / "models" / "diacritics"
 
-_CACHED_FORMS = 10_000  # about 5 kB each
+_CACHED_FORMS = 20_000  # about 5 kB each
 _ENCODED_AT_ONCE, _TOKENS_AT_ONCE = 256, 512  # small enough for the processor's cache
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from diacritics.arrays import Bytes, Floats, Integers
+from diacritics.arrays import Bytes, Floats
 from diacritics.tagger.lexicon import Lexicon
 from diacritics.tasks.known_readings import known_readings
 from diacritics.tasks.layout import Layout
@@ -51,7 +51,8 @@ class Doubts:
         np.minimum.at(chances, known.owners[differs], self._chances[known.letters, known.labels][differs])
         is_offered = (np.bincount(known.owners, differs, len(chances)) > 0) & (chances >= _LEAST_KNOWN_CHANCE)
         readings, unexplained = known.labels.astype(np.uint8).tobytes(), self._chances >= _LEAST_CHANCE
-        for word, start, chance in zip(*_lists(is_offered, known.words, known.starts, chances), strict=True):
+        offered = (values[is_offered].tolist() for values in (known.words, known.starts, chances))
+        for word, start, chance in zip(*offered, strict=True):
             found[word][readings[start : start + lengths[word]]] = chance
 
         # What doubt those leave unexplained gives readings that differ in one letter: the last, if the stem is known.
@@ -65,10 +66,6 @@ class Doubts:
             reading = chosen[starts[word] : letter] + bytes([label]) + chosen[letter + 1 : starts[word] + lengths[word]]
             found[word][reading] = chance
         return {word: _within(1 - float(self.confidence[word]), others) for word, others in found.items()}
-
-
-def _lists(chosen: np.ndarray, *arrays: Integers | Floats) -> list[list]:  # type: ignore[type-arg]
-    return [array[chosen].tolist() for array in arrays]
 
 
 def _calibrated(chances: Floats, slope: float, shift: float, more: np.ndarray | float = 0) -> np.ndarray:

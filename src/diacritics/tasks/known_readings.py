@@ -25,7 +25,7 @@ class Candidates(NamedTuple):
     # For each of their letters:
     owners: Integers  # the reading
     letters: Integers  # its place in the text
-    labels: Integers
+    labels: Integers | Bytes
 
 
 def known_readings(

@@ -1,6 +1,7 @@
 """Every way to write a text with legal marks, as an automaton over UTF-8 bytes."""
 
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from diacritics.tasks.decoding import legal_scores
 from diacritics.tasks.layout import Layout
 from diacritics.text.convention import CONSONANT, MAY_BE_BARE, roles_of
-from diacritics.text.marks import BARE, MARKS, N_LABELS, UNKNOWN, label_of, remove_common_marks
+from diacritics.text.marks import BARE, LABELS, MARKS, N_LABELS, UNKNOWN, remove_common_marks
 from diacritics.text.tokens import split_tokens
 from diacritics.text.words import read_word
 
@@ -26,6 +27,7 @@ class _Letter(NamedTuple):
 
 
 _NO_LETTER = _Letter((BARE,), CONSONANT)
+_SIGNS = "".join(marks for marks in MARKS if len(marks) == 1)
 
 
 class Lock:
@@ -39,47 +41,58 @@ class Lock:
         """Each byte that may come next, and where it leads."""
         if state not in self._moves:
             self._moves[state] = {}
-            for character, after in self.characters(state).items():
-                if (encoded := character.encode(errors="surrogatepass")).startswith(state.pending):
+            for character in self.bare[state.place : state.place + 1] + _SIGNS:
+                encoded = character.encode(errors="surrogatepass")
+                if encoded.startswith(state.pending) and (after := self._step(state, character)):
                     written = encoded[: len(state.pending) + 1]
                     self._moves[state][written[-1]] = after if written == encoded else state._replace(pending=written)
         return self._moves[state]
 
     def after(self, state: State, written: bytes) -> State | None:
-        for byte in written:
-            if not (following := self.moves(state).get(byte)):
-                return None
-            state = following
-        return state
-
-    def characters(self, state: State) -> dict[str, State]:
-        place, marks, before, _ = state
-        spellings, found = self._spellings(state), {}
-        if marks in spellings and place < len(self.bare):
-            found[self.bare[place]] = State(place + 1, "", label_of(marks))
-        for spelling in spellings:
-            if len(spelling) > len(marks) and spelling.startswith(marks):
-                found[spelling[len(marks)]] = State(place, spelling[: len(marks) + 1], before)
-        return found
+        """None if the bytes may not come next."""
+        after: State | None = state
+        try:
+            for character in (state.pending + written).decode():
+                after = after and self._step(after, character)
+        except UnicodeDecodeError:  # they end inside a character
+            for byte in written:
+                after = after and self.moves(after).get(byte)
+        return after
 
     def may_end(self, state: State) -> bool:
-        return state.place == len(self.bare) and not state.pending and state.marks in self._spellings(state)
+        return state.place == len(self.bare) and not state.pending and self._spellings(state).get(state.marks, False)
 
-    def _spellings(self, state: State) -> tuple[str, ...]:
+    def must_end(self, state: State) -> bool:
+        return state.place == len(self.bare) and not self.moves(state)
+
+    def _step(self, state: State, character: str) -> State | None:
+        place, marks, before, _ = state
+        spellings = self._spellings(state)
+        if marks + character in spellings:
+            return State(place, marks + character, before)
+        is_next = spellings[marks] and self.bare.startswith(character, place)
+        return State(place + 1, "", LABELS[marks]) if is_next else None
+
+    def _spellings(self, state: State) -> dict[str, bool]:
         letter = self._letters.get(state.place - 1, _NO_LETTER)
         return _spellings_of(letter.labels, letter is _NO_LETTER or MAY_BE_BARE[letter.role][state.before])
 
 
 @cache
-def _spellings_of(labels: tuple[int, ...], may_be_bare: bool) -> tuple[str, ...]:
-    """A shadda may stand on either side of its vowel: many tokenizers normalise to NFC, which puts it last."""
+def _spellings_of(labels: tuple[int, ...], may_be_bare: bool) -> dict[str, bool]:
+    """Every start of a letter's marks, and whether it is whole.
+
+    A shadda may stand on either side of its vowel: many tokenizers normalise to NFC, which puts it last.
+    """
     chosen = [label for label in labels if label != BARE or may_be_bare] or [BARE]
-    return tuple(dict.fromkeys(spelling for label in chosen for spelling in (MARKS[label], MARKS[label][::-1])))
+    whole = [spelling for spelling, label in LABELS.items() if label in chosen]
+    return {start: start in whole for spelling in whole for start in ("", spelling[:1], spelling)}
 
 
 def _letters_of(text: str) -> dict[int, _Letter]:
     """By their places in the bare text. A word with anything but letters and marks in it takes none."""
-    words, places, place = [], [], 0
+    places: list[int] = []
+    words, place = [], 0
     for number, part in enumerate(split_tokens(text)):
         bare, word = remove_common_marks(part), read_word(part) if number % 2 else None
         if word and word.letters == bare:
@@ -90,5 +103,5 @@ def _letters_of(text: str) -> dict[int, _Letter]:
         return {}
     layout = Layout.of(words, np.arange(len(words)))
     is_legal = legal_scores(np.zeros((len(places), N_LABELS), np.float32), layout) == 0
-    labels = (tuple(label for label, legal in enumerate(row) if legal) for row in is_legal.tolist())
+    labels = (tuple(compress(range(N_LABELS), row)) for row in is_legal.tolist())
     return dict(zip(places, map(_Letter, labels, layout.roles.tolist()), strict=True))

@@ -14,14 +14,14 @@ BARE, A, U, I, AN, UN, IN, STILL, DOUBLED = range(9)  # noqa: E741
 UNKNOWN = len(MARKS)  # a mark is due but was not written, or what was written is no legal combination
 N_LABELS = len(MARKS)
 
-_LABELS = {spelling: label for label, marks in enumerate(MARKS) for spelling in (marks, marks[::-1])}
+LABELS = {spelling: label for label, marks in enumerate(MARKS) for spelling in (marks, marks[::-1])}
 _COMMON_MARK = re.compile("[\u064b-\u0652]")
 _ANY_MARK = re.compile("[\u064b-\u065f\u0670]")
 
 
 def label_of(marks: str) -> int:
     """The label of one letter's marks, in any order; a mark typed twice counts once."""
-    return _LABELS.get("".join(dict.fromkeys(marks)), UNKNOWN)
+    return LABELS.get("".join(dict.fromkeys(marks)), UNKNOWN)
 
 
 def has_shadda(label: int) -> bool:

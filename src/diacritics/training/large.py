@@ -55,8 +55,7 @@ class LargeTrainer:
         for number, (forms, features, grid, targets) in DataLoader(numbers, None, collate_fn=draw, **options):
             torch.manual_seed(recipe.seed << 32 | number)  # so that dropout resumes too
             inputs, labels = self.network.inputs_of(forms, features, grid), torch.as_tensor(targets)
-            scores = self._wrapped.train()(inputs, self._in_bfloat16)
-            loss = self.network.head.crf.loss(scores, inputs.lengths, labels.to(scores.device))
+            loss = self._wrapped.train()(inputs, labels.to(self._ranks.device), self._in_bfloat16)
             loss = loss / (labels != UNKNOWN).sum().clamp(min=1)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self._trained.values(), _LARGEST_GRADIENT)
