@@ -227,6 +227,10 @@ def test_repair_keeps_the_marks_of_matching_letters(text, answer, expected):
     assert repair([text], [answer]) == [expected]
 
 
+def test_a_shadda_alone_is_kept_and_given_its_vowel():
+    assert re.fullmatch("د.ر\u0651.س.", repair(["درس"], ["دَرّسَ"])[0])
+
+
 def test_an_unrelated_answer_gives_the_taggers_result():
     assert repair([TEXTS[0]], ["عُذْرًا، لَا أَسْتَطِيعُ فِعْلَ ذَلِكَ"]) == [diacritize(TEXTS[0])]
 

@@ -1,5 +1,6 @@
 """Documents keep everything but the marks of their prose."""
 
+import html
 import json
 import re
 import zipfile
@@ -50,6 +51,8 @@ def test_the_prose_of_html(source, expected):
         ('انظر [هنا](لا_(لا) "لا") ![لا](لا.png) [هناك][لا] [لا]\n\n[لا]: /لا', ["انظر هنا هناك x"]),
         ("نص[^لا] [بين قوسين] <span title='لا'>هنا</span> $\\text{لا}$", ["نص بين قوسين هنا x"]),
         ("| أول | ثان |\n|---|---|\n| ثالث | `لا` |", ["أول", "ثان", "ثالث"]),
+        ("---\n\nslug: لا\n...\n<div>\n<script>\na;\n\nلا\n</script>\n\n$$\nلا\n\nلا\n$$\n\nنص", ["نص"]),
+        ("نص <CODE>لا</CODE> \\(لا\\) $2 \\text{لا}$ [هنا](لا(1(2))لا) $5 أو 6$", ["نص x x x هنا $5 أو 6$"]),
         ('<div title="لا">\nنص\n</div>', ["نص"]),
     ],
 )
@@ -60,6 +63,7 @@ def test_the_prose_of_markdown(source, expected):
 def test_the_prose_of_subtitles():
     srt = "1\r\n00:00:01,000 --> 00:00:02,000\r\n{\\an8}<i>أول</i>\r\nثان\r\n2\r\n00:00:03,000 --> 00:00:04,000\r\nثالث"
     assert passages(srt, Format.SRT) == ["أول ثان", "ثالث"]
+    assert passages(srt.replace("\r", "\r\r").replace("00:00:01", "\u200f00:00:01"), Format.SRT) == ["أول ثان", "ثالث"]
     vtt = "WEBVTT لا\n\nNOTE لا\n\nلا\n00:01.000 --> 00:02.000 region:لا\n<v لا>نص</v>\n\nNOTE\nلا\n"
     assert passages(vtt, Format.VTT) == ["نص"]
 
@@ -67,7 +71,8 @@ def test_the_prose_of_subtitles():
 def test_context_runs_across_tags_and_wrapped_lines():
     marked = diacritize("<p>ذهب <a href='/ولد'>الو<b>لد</b></a>\r\nإلى &#1575;لمدرس&#1577;</p>", format="html")
     assert "'/ولد'" in marked
-    assert re.sub("<.*?>", "", marked).replace("\r\n", " ").replace("&#1575;", "ا").replace("&#1577;", "ة") == MARKED
+    assert html.unescape(re.sub("<.*?>", "", marked).replace("\r\n", " ")) == MARKED
+    assert diacritize("&#1606;&#1593;&#1605;", format="html").isascii()
 
 
 PIECES = [
@@ -124,7 +129,7 @@ def test_markdown_renders_as_it_did(source):
     assert re.findall("(?s)<code.*?</code>", after) == re.findall("(?s)<code.*?</code>", before)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1256", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1256", "iso-8859-6", "utf-16"])
 def test_a_page_keeps_its_encoding(write, encoding):
     page = f'<meta charset="{encoding}">\r\n<p>{SENTENCE}</p>'
     diacritize_file(write("page.HTM", page, encoding), "page.HTM")
@@ -163,6 +168,20 @@ def test_a_word_document_keeps_its_runs_and_other_parts(cli):
 def test_a_column_is_marked_and_every_other_byte_stays(cli, write, table):
     file = write("table.csv", table.format(SENTENCE))
     assert cli("diacritize", file, "--column", "النص") == table.format(MARKED)
+
+
+@pytest.mark.parametrize(
+    ("table", "column"),
+    [
+        ("id,text\n1,{0}\n2,{0}\n3,{0}\n", "2"),
+        ("a.wav|{0}\nb.wav|{0}\n", "2"),
+        ("text,type\n{0},image\n{0},text\n", "text"),
+        ("key,ar\nhello,{0}\ninput,{0}\n", "ar"),
+    ],
+)
+def test_a_cell_is_not_taken_for_the_header(write, table, column):
+    diacritize_file(write("table.csv", table.format(SENTENCE)), "out.csv", column=column)
+    assert Path("out.csv").read_text("utf-8") == table.format(MARKED)
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet", "jsonl"])

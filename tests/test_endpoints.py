@@ -6,6 +6,8 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -95,14 +97,16 @@ def test_a_plain_prompt_goes_to_the_completions_route(server, cli):
 
 
 def test_requests_are_bounded_and_the_key_is_never_stored(server, cli):
-    printed = cli("benchmark", "sample", "--model", f"{server.url}?key={KEY}#org/only", "--batch-size", 3, "-o", "run")
+    printed = cli(
+        "benchmark", "sample", "--model", f"{server.url}?api-version=1#org/only", "--batch-size", 3, "-o", "run"
+    )
     assert 1 < server.most_busy <= 3
     assert "only, repaired" in printed
     assert KEY not in printed + "".join(file.read_text("utf-8") for file in Path("run").rglob("*.*"))
 
 
 def test_a_retry_waits_as_long_as_the_server_asks(server):
-    server.fault = lambda count, _: {1: (429, {}, [("Retry-After", "1")]), 2: (503, {}, [("Retry-After", "1")])}.get(
+    server.fault = lambda count, _: {1: (429, {}, [("Retry-After", "1")]), 2: (503, {}, [("Retry-After", "0.9")])}.get(
         count
     )
     assert diacritize("كتب", model=server.url) == "كُتُبُ"
@@ -138,11 +142,31 @@ def test_a_redirect_or_a_strange_reply_is_an_error(server, fault, message):
     assert len(server.seen) == 1
 
 
+def test_a_refused_passage_is_left_to_the_tagger_but_refusing_all_is_an_error(server):
+    server.fault = lambda _, text: (400, {"error": "filtered"}) if "ذهب" in text else None
+    with pytest.raises(InputError, match="filtered"):
+        diacritize("ذهب الولد", model=server.url)
+    assert diacritize(["كتب", "ذهب الولد"], model=server.url) == ["كُتُبُ", diacritize("ذهب الولد")]
+
+
+def test_threads_may_ask_for_the_same_text(server):
+    with ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(partial(diacritize, model=server.url), ["كتب"] * 16)) == {"كُتُبُ"}
+
+
+def test_a_proxy_is_used(server, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"me:pw@127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("no_proxy", "")
+    assert diacritize("كتب", model=server.url + "#proxied") == "كُتُبُ"
+    assert server.seen[0][1] == server.url + "/chat/completions"
+
+
 def test_bad_choices_are_refused(server):
     server.models = ["one", "two"]
     for options, message in [
         ({"model": server.url}, "#NAME; it offers one, two"),
         ({"model": server.url.replace("//", "//me:secret@")}, r"^an endpoint is http"),
+        ({"model": server.url + "?api_key=secret"}, r"^an endpoint is http"),
         ({"model": server.url + "#one", "decoding": "locked"}, "cannot be locked"),
     ]:
         with pytest.raises(InputError, match=message):

@@ -96,8 +96,8 @@ def test_confidence_is_calibrated_on_the_validation_news():
 
 
 def test_json_has_an_object_for_each_line(cli):
-    lines = cli("diacritize", "--json", "--style", "pausal", stdin="ذهب الولد\n\nok نعم".encode()).splitlines()
-    expected = annotate(["ذهب الولد\n", "\n", "ok نعم"], style="pausal")
+    lines = cli("diacritize", "--json", "--style", "pausal", stdin="ذهب الولد\r\n\nok نعم".encode()).splitlines()
+    expected = annotate(["ذهب الولد\r\n", "\n", "ok نعم"], style="pausal")
     assert list(map(json.loads, lines)) == [annotation.to_dict() for annotation in expected]
 
 
@@ -110,6 +110,7 @@ def test_json_has_an_object_for_each_line(cli):
         ("زُومَة", "زومتنا", ["زُومَت"]),
         ("أُوبَامَا", "اوباما لأوباما", ["اُوبَامَا", "لِأُوبَامَا"]),
         ("رِيَالْ مَدْرِيدْ", "لريال مدريد", ["لِرِيَالْ", "مَدْرِيدْ"]),
+        ("بِنْ-غُورْيُونْ", "بن-غوريون", ["بِنْ-غُورْيُونْ"]),
         ("زِير", "وزير", ["وَزِير"]),
         ("دُرّ", "بدر", ["بَدْر"]),
         ("عَلَم", "عِلم", ["عِل"]),

@@ -22,6 +22,7 @@ REFERENCE_NAMES = (
 PREDICTION_NAMES = ("prediction", "predictions", "pred", "hypothesis", "hyp")
 INDEX_NAMES = ("idx", "index")
 
+_USUAL_NAMES = (*REFERENCE_NAMES, *PREDICTION_NAMES, *INDEX_NAMES, "input")
 _HEAD_ROWS, _HEAD_LINES = 50, 200
 _TABS_WITHOUT_QUOTING = {"delimiter": "\t", "quoting": csv.QUOTE_NONE}
 
@@ -52,9 +53,9 @@ class GroupNames(dict[str, str]):
 class Table:
     """A table's columns and, once, its rows. `expected` are more names by which its header may be known."""
 
-    def __init__(self, path: Path, expected: Iterable[str | None] = ()) -> None:
+    def __init__(self, path: Path, expected: Iterable[str | None] = (), usual: Iterable[str] = _USUAL_NAMES) -> None:
         self.path = path
-        names = {*REFERENCE_NAMES, *PREDICTION_NAMES, *INDEX_NAMES, "input", *map(plain_name, filter(None, expected))}
+        names = {*usual, *(plain_name(name) for name in expected if name and not name.isdecimal())}
         self.dialect: dict[str, Any] = {}  # of separated values
         self._rest = _read_cells(path, names, self.dialect)
         head = list(islice(self._rest, _HEAD_ROWS))
@@ -112,7 +113,7 @@ def _find_start(head: list[Cells], names: set[str]) -> tuple[int, bool]:
     """The row where the table starts, below any title, and whether that row is a header."""
     widest = max(map(_filled, head))
     wide = [place for place, row in enumerate(head) if _filled(row) >= min(widest, 2)]
-    named = max(wide, key=lambda place: (_known_names(head[place], names), place))
+    named = max(wide, key=lambda place: (_known_names(head[place], names), _filled(head[place]), -place))
     if _known_names(head[named], names):
         return named, True
     first = head[wide[0]]

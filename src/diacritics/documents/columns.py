@@ -43,9 +43,14 @@ def mark_records(source: str, key: str, mark: Mark) -> str:
     done, texts = 0, [json.loads(string[0]) for string in strings]
     for string, text, marked in zip(strings, texts, mark(texts), strict=True):
         if marked != text:
-            parts += source[done : string.start()], json.dumps(marked, ensure_ascii=string[0].isascii())
+            parts += source[done : string.start()], _as_json(marked, string[0].isascii())
             done = string.end()
     return "".join(parts) + source[done:]
+
+
+def _as_json(text: str, in_ascii: bool) -> str:
+    """Half an emoji can only be written as an escape."""
+    return json.dumps(text, ensure_ascii=in_ascii).encode(errors="backslashreplace").decode()
 
 
 def mark_parquet(content: bytes, column: int, mark: Mark) -> bytes:

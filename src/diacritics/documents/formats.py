@@ -1,6 +1,7 @@
 """The kinds of document, and marking a whole one."""
 
 import codecs
+import re
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ from diacritics.errors import InputError
 LARGEST = 200_000_000  # bytes: a document is held whole, unlike plain text
 
 
+_declares_iso_arabic = re.compile(rb"(?i)(?:charset|encoding)=['\"]?iso.?8859.?6").search
 _BY_SUFFIX = {f".{kind}": kind for kind in Format} | {".md": Format.MARKDOWN}
 _BY_SUFFIX |= dict.fromkeys((".htm", ".xhtml"), Format.HTML)
 
@@ -61,8 +63,10 @@ def mark_column(path: Path, column: str, mark: Mark) -> bytes:
 
     with open_bytes(path) as stream:
         content = _read_whole(stream, path)
-    table = Table(path, [column])
+    table = Table(path, [column], usual=())
     place = table.require(column)
+    if table.has_header and table.find([column]) is None and len(table.columns[place].split()) > 1:
+        table.first_number -= 1  # a column that is chosen by number and starts with a sentence has no header
     deque(table.rows(), 0)  # a damaged row is refused before anything is marked
     with reading(path):
         match suffix_of(path):
@@ -88,6 +92,8 @@ def _read_whole(stream: BinaryIO, name: object) -> bytes:
 def _in_its_encoding(content: bytes, name: object, change: Callable[[str], str]) -> bytes:
     """A page may declare its encoding, and a spreadsheet relies on a BOM."""
     encoding = encoding_of(content, name)
+    if encoding == "Windows-1256" and _declares_iso_arabic(content[:4096]):
+        encoding = "iso-8859-6"
     if content.startswith(codecs.BOM_UTF16_BE):  # Python would write the other order
         return codecs.BOM_UTF16_BE + change(content.decode(encoding)).encode("utf-16-be")
     return change(content.decode(encoding)).encode(encoding)

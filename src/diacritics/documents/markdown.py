@@ -10,21 +10,26 @@ from markdown_it.common.utils import normalizeReference
 from diacritics.documents.markup import ENTITY, INLINE_CODE_TAGS, html_passages
 from diacritics.documents.passages import Passage, Span, prose, stand_in
 
-_FRONT_MATTER = re.compile(r"(?s)(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?=\S).*?[\r\n]\1[ \t]*(?![^\r\n])")
+_FRONT_MATTER = re.compile(
+    r"(?s)(---|\+\+\+)[ \t]*+(?=(?:\r\n?|\n)\S|\s++[\w-]++ ?[:=]).*?[\r\n](?:\1|\.\.\.)[ \t]*+(?![^\r\n])"
+)
+# What may hold empty lines, and so run on past the end of its block.
+_RAW_STARTS = re.compile(r"(?i)<(script|style|pre|textarea)\b|<!--|\$\$")
 _LINE_STARTS = re.compile(r"\A|\r\n?|\n")
 _LABEL = r"\[[^\[\]]{0,999}+\]"
 _INLINE = re.compile(
     rf"""(?xs)
     (?P<code> (?<!`)(?P<ticks>`++) .{{1,5000}}? (?<!`)(?P=ticks)(?!`)
-        | <(?P<tag>{"|".join(INLINE_CODE_TAGS)})\b .{{0,5000}}? </(?P=tag)>
-        | \$\$ [^$]{{1,5000}}+ \$\$ | \$(?![\s\d]) [^$\n]{{1,999}}+ (?<!\s)\$
+        | (?i:<(?P<tag>script|style|{"|".join(INLINE_CODE_TAGS)})\b .{{0,5000}}? </(?P=tag)>)
+        | \\\( .{{1,999}}? \\\)
+        | \$\$ [^$]{{1,5000}}+ \$\$ | \$(?!\s|\d[^$\\\n]*+\$) [^$\n]{{1,999}}+ (?<!\s)\$
         | <[A-Za-z][\w+.-]{{1,31}}:[^\s<>]*+> | \[{_LABEL}\] | \{{\{{ [^{{}}]*+ \}}\}} | \{{% [^{{}}]*+ \}} )
     | (?P<entity> (?-x:{ENTITY}) )
     | (?P<edge> \| | <br\s*/?> | (?:\\|\ {{2}})\r?\n )
     | \\[!-~] | <!--.{{0,5000}}?--> | </?[A-Za-z](?:"[^"]*+"|'[^']*+'|[^<>"'])*+>
     | \[\^[^\]\s]++\]:? | \{{[\#.][^{{}}]*+\}} | !{_LABEL}(?:{_LABEL})?
     | (?P<label> {_LABEL} (?:\[\]|(?![(\[])) )
-    | (?:\]|(?<=\]))\( (?:"[^"]*+"|[^()]|\([^()]*+\)){{0,5000}}+ \) | \]{_LABEL}
+    | (?:\]|(?<=\]))\( (?:"[^"]*+"|[^()]|\((?:[^()]|\([^()]*+\))*+\)){{0,5000}}+ \) | \]{_LABEL}
     | (?<![^\r\n]) [\ \t>]*+ (?:\#++|[-+*]\ |\d++[.)]\ )? | [*\[\]]++ | ~~ | (?<![^\W_])_++ | _++(?![^\W_])
     """
 )
@@ -35,13 +40,27 @@ def markdown_passages(source: str) -> Iterator[Passage]:
     body = source[start:]
     lines = [start + line.end() for line in _LINE_STARTS.finditer(body)] + [len(source)]
     found: dict[str, dict[str, object]] = {}
+    last = 0
     for token in MarkdownIt("commonmark").disable("inline").parse(body, found):
-        if token.map and token.type in ("inline", "html_block"):
-            first, last = (lines[min(number, len(lines) - 1)] for number in token.map)
+        if token.map and token.type in ("inline", "html_block") and (first := lines[token.map[0]]) >= last:
+            last = lines[min(token.map[1], len(lines) - 1)]
             if token.type == "html_block":
+                last = _end_of_raw(source, first, last)
                 yield from html_passages(source[first:last], first)
+            elif token.content.startswith("$$") and token.content.count("$$") == 1:
+                last = _end_of_raw(source, first, last)
             else:
                 yield from _inline_passages(source, first, last, found.get("references", {}))
+
+
+def _end_of_raw(source: str, start: int, end: int) -> int:
+    """`end`, or the end of a script, a comment or a formula that is still open there."""
+    while opening := _RAW_STARTS.search(source, start, end):
+        closer = f"</{opening[1]}>" if opening[1] else "-->" if opening[0] == "<!--" else "$$"
+        if not (closing := re.compile(re.escape(closer), re.IGNORECASE).search(source, opening.end())):
+            break
+        start = closing.end()
+    return max(start, end)
 
 
 def _inline_passages(source: str, start: int, end: int, references: Container[str]) -> Iterator[Passage]:

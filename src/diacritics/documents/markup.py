@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 from itertools import accumulate
 
 from diacritics.documents.passages import Passage, Span, prose, stand_in
+from diacritics.errors import InputError
 
 Attributes = list[tuple[str, str | None]]
 
@@ -30,8 +31,11 @@ class Scanner(HTMLParser):
         self.is_prose = False
 
     def scan(self) -> list[Passage]:
-        self.feed(self._source)
-        self.close()
+        try:
+            self.feed(self._source)
+            self.close()
+        except AssertionError as error:  # how the parser refuses a broken declaration
+            raise InputError(f"cannot read the markup near line {self.getpos()[0]}: {error}") from error
         self._end_text(len(self._source))
         return self._passages
 

@@ -70,4 +70,6 @@ def _respelt(source: str, text: str, marked: str) -> str:
     if len(source) == len(text):  # with line ends
         ends = iter(re.findall("[ \r\n]", source))
         return re.sub(" ", lambda _: next(ends), marked)
-    return source + marked.removeprefix(text) if marked.startswith(text) else marked
+    # An entity. The page's encoding may lack the marks too.
+    kept, added = (source, marked.removeprefix(text)) if marked.startswith(text) else ("", marked)
+    return kept + "".join(f"&#{ord(character)};" for character in added)

@@ -8,10 +8,11 @@ from diacritics.documents.markup import ENTITY
 from diacritics.documents.passages import Passage, Span, prose
 from diacritics.errors import InputError
 
-_TIMES = r"[ \t]*+[\d:.,]++[ \t]*+-->[^\r\n]*+"
-_LINE_END = r"(?:\r\n?|\n)"
+_TIMES = r"[ \t\u200e\u200f\u202a-\u202e]*+[\d:.,]++[ \t]*+-->[^\r\n]*+"
+_LINE_END = r"(?:\r*+\n|\r)"
 # A cue's text ends at an empty line or, where that was left out, at the next cue.
-_CUES = re.compile(rf"(?<![^\r\n]){_TIMES}((?:{_LINE_END}(?!(?:\d++{_LINE_END})?{_TIMES})[ \t]*+\S[^\r\n]*+)*+)")
+_TEXT_LINE = rf"{_LINE_END}(?!(?:\d++{_LINE_END})?{_TIMES})[ \t]*+\S[^\r\n]*+"
+_CUES = re.compile(rf"(?<![^\r\n]){_TIMES}(?:{_LINE_END}[ \t]++(?![^\r\n]))?((?:{_TEXT_LINE})*+)")
 _STYLING = re.compile(rf"({ENTITY})|<[^<>\r\n]*+>|\{{\\[^{{}}]*+\}}")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -18,8 +19,20 @@ from diacritics.tasks.answers import Answer, RefusedTextError
 
 _REQUESTS_AT_ONCE = 8
 _TIMEOUT = urllib3.Timeout(connect=10, read=600)
+_NAMES_A_SECRET = re.compile(r"(?i)(?:^|&)[^=&]*(?:key|token|secret|pass|sig|auth|code)")
+
+
+class _Retry(urllib3.Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        """Some servers send a fraction of a second. What cannot be read leaves the usual wait."""
+        try:
+            return super().parse_retry_after(re.sub(r"^\s*(\d+)\.\d*", lambda wait: str(int(wait[1]) + 1), retry_after))
+        except urllib3.exceptions.InvalidHeader:
+            return 0
+
+
 # A redirect could take the key to another host. The waits double from a second, unless Retry-After names one.
-_RETRY = urllib3.Retry(
+_RETRY = _Retry(
     total=7,
     connect=2,
     read=2,
@@ -43,10 +56,7 @@ class Endpoint:
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that no key has")
         self._url, self._query, name = _parts_of(choice.model or "")
-        parts = urlsplit(self._url)
-        proxy = None if proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)
-        pool: dict[str, Any] = {"maxsize": self.batch_size, "timeout": _TIMEOUT, "retries": _RETRY}
-        self._pool = urllib3.ProxyManager(proxy, **pool) if proxy else urllib3.PoolManager(**pool)
+        self._pool = _pool_for(self._url, maxsize=self.batch_size, timeout=_TIMEOUT, retries=_RETRY)
         self.name = name or self._only_model()
         self._prompt, self._limit = PROMPTS[choice.prompt or "system"], choice.max_new_tokens
         self.settings = {
@@ -72,14 +82,21 @@ class Endpoint:
 
     def answer(self, texts: Sequence[str]) -> list[Answer]:
         """If one text fails, the others' answers are kept for the next attempt, since they were paid for."""
-        with ThreadPoolExecutor(self.batch_size) as threads:
-            list(threads.map(self._ask, [text for text in dict.fromkeys(texts) if text not in self._unclaimed]))
-        answers = [self._unclaimed[text] for text in texts]
-        for text in texts:
-            self._unclaimed.pop(text, None)
-        return answers
+        answers = {text: answer for text in texts if (answer := self._unclaimed.pop(text, None))}
 
-    def _ask(self, text: str) -> None:
+        def ask(text: str) -> None:
+            answers[text] = self._ask(text)
+
+        try:
+            with ThreadPoolExecutor(self.batch_size) as threads:
+                list(threads.map(ask, [text for text in dict.fromkeys(texts) if text not in answers]))
+        except RefusedTextError as error:
+            error.others_were_answered = bool(answers)
+            self._unclaimed |= answers
+            raise
+        return [answers[text] for text in texts]
+
+    def _ask(self, text: str) -> Answer:
         prompt = self._prompt
         body: dict[str, Any] = {"model": self.name, "temperature": 0}
         if prompt.plain:  # that route's own limit is 16 tokens, and a marked text has under three for each bare byte
@@ -96,7 +113,7 @@ class Endpoint:
             marked, has_stopped = cleaned(self._without_key(written), text, prompt.stop)
         except (LookupError, TypeError, AttributeError):
             raise InputError(f"{self._url} gave a reply with no answer in it: is it OpenAI-compatible?") from None
-        self._unclaimed[text] = Answer(marked, is_cut_off=first.get("finish_reason") == "length" and not has_stopped)
+        return Answer(marked, is_cut_off=first.get("finish_reason") == "length" and not has_stopped)
 
     def _request(self, method: str, route: str, body: dict[str, Any] | None = None) -> Any:
         url, headers = f"{self._url}/{route}", {"Content-Type": "application/json"}
@@ -120,19 +137,28 @@ class Endpoint:
 
     def _without_key(self, text: str) -> str:
         """Servers quote what they were sent."""
-        for secret in filter(lambda secret: len(secret) > 5, (self._key, self._query)):
-            text = text.replace(secret, "[hidden]")
-        return text
+        return text.replace(self._key, "[hidden]") if len(self._key) > 5 else text
+
+
+def _pool_for(url: str, **options: Any) -> urllib3.PoolManager:
+    parts = urlsplit(url)
+    if proxy_bypass(parts.netloc) or not (proxy := getproxies().get(parts.scheme)):
+        return urllib3.PoolManager(**options)
+    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    if address.scheme not in ("http", "https"):
+        raise InputError(f"{parts.scheme}_proxy must be an HTTP proxy")
+    headers = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
+    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=headers, **options)
 
 
 def _parts_of(address: str) -> tuple[str, str, str]:
-    """The base URL; the query, which may hold a secret and so is only ever sent; and the model's name."""
+    """The base URL; its query, as in ?api-version=1; and the model's name. A URL gets logged, so it holds no key."""
     try:
         parts = urlsplit(address)
         host, _ = parts.hostname, parts.port
     except ValueError:
         host = None
-    if not host or "@" in parts.netloc:
+    if not host or "@" in parts.netloc or _NAMES_A_SECRET.search(parts.query):
         raise InputError(f"an endpoint is http(s)://HOST[:PORT]/PATH[#MODEL], with any key in {KEY_VARIABLE}")
     path = parts.path.rstrip("/").removesuffix("/completions").removesuffix("/chat") or "/v1"
     return f"{parts.scheme}://{parts.netloc}{path}", parts.query and f"?{parts.query}", unquote(parts.fragment)

@@ -1,12 +1,15 @@
 """Marked text with what is known of each word."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from diacritics.tasks.confidence import Doubts
+from diacritics.tasks.reader import Text
 from diacritics.text.tokens import FILLERS, SIGNS
 
+_DIGITS = 4
 _LETTERS_AND_MARKS = re.compile(f"(.)([{SIGNS}{FILLERS}]*)").findall
 
 
@@ -48,6 +51,27 @@ class Annotation:
         return {"input": self.input, "output": self.output, "words": [word.to_dict() for word in self.words]}
 
 
+def annotations_of(text: Text, marked_parts: Iterable[list[str]], doubts: Doubts | None) -> list[Annotation]:
+    """One for each piece. `doubts` covers the words that were marked, in order."""
+    confidence = doubts.confidence.round(_DIGITS).tolist() if doubts else []
+    alternatives = doubts.alternatives() if doubts else {}
+    annotations, number = [], 0
+    for parts, line, marked in zip(text.parts, text.lines, marked_parts, strict=True):
+        words, end, marked_end = [], 0, 0
+        for place, token in enumerate(map(text.tokens.__getitem__, line)):
+            (gap, typed), written = parts[2 * place : 2 * place + 2], marked[2 * place + 1]
+            start, marked_start = end + len(gap), marked_end + len(gap)
+            end, marked_end = start + len(typed), marked_start + len(written)
+            if token.form.labels:
+                words.append(MarkedWord(typed, written, start, end, marked_start, marked_end, 1.0, []))
+            if word := token.word:
+                others = alternatives.get(number, ())
+                words[-1].alternatives = [Reading(word.write(own), round(chance, _DIGITS)) for own, chance in others]
+                words[-1].confidence, number = confidence[number], number + 1
+        annotations.append(Annotation("".join(parts), "".join(marked), words))
+    return annotations
+
+
 def join_annotations(parts: Iterable[Annotation]) -> Annotation:
     """One annotation of the parts end to end. It takes over their words."""
     inputs, outputs, words, read, written = [], [], [], 0, 0
@@ -60,3 +84,20 @@ def join_annotations(parts: Iterable[Annotation]) -> Annotation:
         words += part.words
         read, written = read + len(part.input), written + len(part.output)
     return Annotation("".join(inputs), "".join(outputs), words)
+
+
+def by_line(batches: Iterable[list[Annotation]]) -> Iterator[list[Annotation]]:
+    """Pieces joined into lines: a very long line comes in several, and so does the CR LF at a line's end."""
+    line: list[Annotation] = []
+    for pieces in batches:
+        lines = []
+        for piece in pieces:
+            if line and line[-1].input.endswith("\r") and piece.input not in ("\r", "\n"):
+                lines.append(join_annotations(line))
+                line = []
+            line.append(piece)
+            if piece.input.endswith("\n"):
+                lines.append(join_annotations(line))
+                line = []
+        yield lines
+    yield [join_annotations(line)] if line else []

@@ -22,6 +22,8 @@ class Answer(NamedTuple):
 class RefusedTextError(InputError):
     """A model cannot take one text, and may still take others."""
 
+    others_were_answered = False
+
 
 Rewrite = Callable[[Sequence[str]], list[Answer]]
 
@@ -57,6 +59,7 @@ class Asker:
 
     def __init__(self, rewrite: Rewrite, batch_size: int, is_locked: bool = False) -> None:
         self._rewrite, self._batch_size, self._is_locked = rewrite, batch_size, is_locked
+        self._has_answered = False
 
     def advise(self, text: Text) -> list[bytes]:
         passages = [
@@ -67,7 +70,7 @@ class Asker:
         asked = [place for place, (tokens, _) in enumerate(passages) if any(token.word for token in tokens)]
         texts, answers = [passages[place][1] for place in asked], [""] * len(passages)
         for batch in plan_batches(texts, self._batch_size):
-            for row, answer in zip(batch, self._rewrite([texts[row] for row in batch]), strict=True):
+            for row, answer in zip(batch, self._ask([texts[row] for row in batch]), strict=True):
                 answers[asked[row]] = answer.text
         advice = [own for (tokens, _), answer in zip(passages, answers, strict=True) for own in _advice(tokens, answer)]
         is_wanted = (token.word for tokens, _ in passages for token in tokens)
@@ -76,6 +79,18 @@ class Asker:
             message = "the model altered or left bare %d of %d words, which the embedded model completed"
             logging.getLogger("diacritics").warning(message, sum(missed), len(missed))
         return advice
+
+    def _ask(self, texts: list[str]) -> list[Answer]:
+        """A passage that is refused is left to the tagger, unless the model refuses everything."""
+        try:
+            answers = self._rewrite(texts)
+        except RefusedTextError as error:
+            if not (self._has_answered or error.others_were_answered):
+                raise
+            self._has_answered = True
+            return [Answer("")] if len(texts) == 1 else [self._ask([text])[0] for text in texts]
+        self._has_answered = True
+        return answers
 
     def _passages(self, tokens: list[Token], gaps: list[str]) -> Iterator[tuple[list[Token], str]]:
         least, most = _PASSAGE_LENGTHS

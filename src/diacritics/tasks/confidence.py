@@ -9,9 +9,8 @@ from diacritics.tagger.lexicon import Lexicon
 from diacritics.tasks.known_readings import known_readings
 from diacritics.tasks.layout import Layout
 
-# From the network's log odds to those of being right, fitted on the validation sets: a slope and a shift.
-_STEM, _ENDING = (0.8, 0.0), (0.8, 0.0)
-_NEW_STEM_SHIFT = -0.5  # for a reading that the lexicon lacks
+# From the network's log odds to those of being right, chosen on the validation sets.
+_SLOPE, _NEW_STEM_SHIFT = 0.8, -0.2  # the shift is for a reading that the lexicon lacks
 _LEAST_KNOWN_CHANCE, _LEAST_CHANCE, _MOST_ALTERNATIVES = 0.002, 0.02, 4
 
 
@@ -29,8 +28,8 @@ class Doubts:
         ending, own[layout.lasts] = own[layout.lasts], 1
         self._is_new = self._new_stems()
         # A stem's letters change together, so the least sure says more than their product.
-        self.of_stems = _calibrated(np.minimum.reduceat(own, layout.starts), *_STEM, self._is_new * _NEW_STEM_SHIFT)
-        self.confidence = self.of_stems * _calibrated(ending, *_ENDING)
+        self.of_stems = _calibrated(np.minimum.reduceat(own, layout.starts), self._is_new * _NEW_STEM_SHIFT)
+        self.confidence = self.of_stems * _calibrated(ending)
 
     def _new_stems(self) -> np.ndarray:
         known, layout = self._known, self._layout
@@ -68,10 +67,9 @@ class Doubts:
         return {word: _within(1 - float(self.confidence[word]), others) for word, others in found.items()}
 
 
-def _calibrated(chances: Floats, slope: float, shift: float, more: np.ndarray | float = 0) -> np.ndarray:
-    """Certainty stays certainty: only the writer's marks and a user's lexicon give it."""
-    wrong = (1 - chances.astype(np.float64)).clip(min=0) ** slope
-    right = chances**slope * np.exp(shift + more)
+def _calibrated(chances: Floats, shift: np.ndarray | float = 0) -> np.ndarray:
+    wrong = (1 - chances.astype(np.float64)).clip(min=0) ** _SLOPE
+    right = chances**_SLOPE * np.exp(shift)
     return right / (right + wrong)
 
 

@@ -11,20 +11,20 @@ from diacritics.arrays import Bytes, Flags
 from diacritics.choices import Style
 from diacritics.tagger.tagger import Scorer
 from diacritics.tasks import styles
-from diacritics.tasks.annotation import Annotation, MarkedWord, Reading, join_annotations
+from diacritics.tasks.annotation import Annotation, annotations_of, by_line, join_annotations
 from diacritics.tasks.answers import Adviser
 from diacritics.tasks.confidence import Doubts
 from diacritics.tasks.decoding import choose_labels, legal_scores
 from diacritics.tasks.jobs import Result, in_jobs
 from diacritics.tasks.layout import Layout
 from diacritics.tasks.reader import Reader, Text
-from diacritics.tasks.user_lexicon import UserLexicon, confine
+from diacritics.tasks.user_lexicon import ALLOWS, UserLexicon, confine
 from diacritics.text.marks import UNKNOWN
 from diacritics.text.tokens import split_pieces
 
-_ADVICE_BONUS = 1000  # more than any score
+# For each advised label, more than any score on the labels that it means. A shadda alone leaves the vowel open.
+_ADVICE_BONUS = 1000 * ALLOWS.astype(np.float32) * (np.arange(UNKNOWN + 1) != UNKNOWN)[:, None]
 _PAUSES, _CLOSERS = frozenset(".،؛؟!:"), frozenset(')»"')
-_DIGITS = 4
 
 
 class Options(NamedTuple):
@@ -54,8 +54,8 @@ class Diacritizer:
             yield "".join(self._by_piece(self._mark, pieces, options))
 
     def annotate_stream(self, chunks: Iterable[str], options: Options = DEFAULTS) -> Iterator[list[Annotation]]:
-        for pieces in split_pieces(chunks):
-            yield self._by_piece(self._annotate, pieces, options)
+        """After each chunk of a text, the lines that it completes."""
+        yield from by_line(self._by_piece(self._annotate, pieces, options) for pieces in split_pieces(chunks))
 
     def _by_text(
         self, work: Callable[[Options, list[str]], list[Result]], texts: Sequence[str], options: Options
@@ -78,26 +78,7 @@ class Diacritizer:
     def _annotate(self, options: Options, pieces: list[str]) -> list[Annotation]:
         text = self._reader.read(pieces, options.replace, options.lexicon)
         labels, doubts = self._label(text, options, with_doubts=True)
-        confidence, alternatives = (
-            (doubts.confidence.round(_DIGITS).tolist(), doubts.alternatives()) if doubts else ([], {})
-        )
-        annotations, number = [], 0
-        for piece, parts, line, marked in zip(pieces, text.parts, text.lines, _written(text, labels), strict=True):
-            words, end, marked_end = [], 0, 0
-            for place, token in enumerate(map(text.tokens.__getitem__, line)):
-                (gap, typed), written = parts[2 * place : 2 * place + 2], marked[2 * place + 1]
-                start, marked_start = end + len(gap), marked_end + len(gap)
-                end, marked_end = start + len(typed), marked_start + len(written)
-                if token.form.labels:
-                    words.append(MarkedWord(typed, written, start, end, marked_start, marked_end, 1.0, []))
-                if word := token.word:
-                    others = alternatives.get(number, ())
-                    words[-1].alternatives = [
-                        Reading(word.write(own), round(chance, _DIGITS)) for own, chance in others
-                    ]
-                    words[-1].confidence, number = confidence[number], number + 1
-            annotations.append(Annotation(piece, "".join(marked), words))
-        return annotations
+        return annotations_of(text, _written(text, labels), doubts)
 
     def _label(self, text: Text, options: Options, with_doubts: bool = False) -> tuple[bytes, Doubts | None]:
         """The labels of the words that are to be marked, end to end."""
@@ -117,8 +98,7 @@ class Diacritizer:
             confine(scores, layout, (tokens[number].readings for number in every[is_wanted].tolist()))
         if self._adviser:
             advice = np.frombuffer(b"".join(compress(self._adviser.advise(text), is_wanted)), np.uint8)
-            scores = scores.copy()
-            scores[advice != UNKNOWN, advice[advice != UNKNOWN]] += _ADVICE_BONUS
+            scores = scores + _ADVICE_BONUS[advice]
         labels = choose_labels(scores, layout, lexicon)
         doubts = Doubts(own_scores, labels, layout, lexicon) if with_doubts or options.style == Style.HINTS else None
         if options.style != Style.FULL:

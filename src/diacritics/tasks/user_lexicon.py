@@ -17,7 +17,7 @@ from diacritics.text.affixes import PRONOUNS
 from diacritics.text.convention import missing_marks, roles_of
 from diacritics.text.letters import PERSIAN_YEH, SUN_LETTERS, WASLA, WITHOUT_HAMZA
 from diacritics.text.marks import BARE, DOUBLED, N_LABELS, STILL, UNKNOWN, A, I, completes, has_shadda, vowel_of
-from diacritics.text.tokens import split_tokens
+from diacritics.text.tokens import name_of, split_tokens
 from diacritics.text.words import Word, read_word
 
 # A word's readings. In each, UNKNOWN leaves a letter to the model, and DOUBLED leaves it the vowel.
@@ -34,7 +34,7 @@ _SEPARATORS = re.compile(r"[/|\t,;=،؛]")
 _AS_READ = str.maketrans({WASLA: "ا", PERSIAN_YEH: "ي"})
 _FAMILIAR = 1  # uses in the corpus
 _MOST_WITH_PARTICLE = 4  # times as many uses as without
-_ALLOWS = np.array(
+ALLOWS = np.array(
     [
         [has_shadda(label) if given == DOUBLED else given in (UNKNOWN, label) for label in range(N_LABELS)]
         for given in range(UNKNOWN + 1)
@@ -88,7 +88,7 @@ def _is_another_word(word: str, core: str, attach: Callable[[bytes], bytes], cor
 def _is_usual(readings: Sequence[bytes], word: str, corpus: Lexicon) -> bool:
     """Whether one of the readings is the corpus's commonest, but for the ending."""
     return any(
-        all(UNKNOWN in (own, other) or _ALLOWS[own, other] for own, other in zip(reading, usual[:-1], strict=False))
+        all(UNKNOWN in (own, other) or ALLOWS[own, other] for own, other in zip(reading, usual[:-1], strict=False))
         for usual in corpus.readings_of(word)[:1]
         for reading in readings
     )
@@ -96,7 +96,7 @@ def _is_usual(readings: Sequence[bytes], word: str, corpus: Lexicon) -> bool:
 
 def _read_entry(entry: str, place: str) -> Iterator[tuple[tuple[str, ...], Readings]]:
     """A part without marks, such as the bare spelling before a tab, must be one of the marked parts."""
-    parts = [list(filter(None, map(read_word, split_tokens(part)[1::2]))) for part in _SEPARATORS.split(entry)]
+    parts = list(map(_read_phrase, _SEPARATORS.split(entry)))
     marked = [words for words in parts if any(any(word.written) for word in words)]
     if any(parts) and not marked:
         raise InputError(f"{place}: {entry.strip()[:60]} has no marks; a lexicon lists words as they are to be read")
@@ -109,6 +109,13 @@ def _read_entry(entry: str, place: str) -> Iterator[tuple[tuple[str, ...], Readi
             raise InputError(f"{place}: a letter of {entry.strip()[:60]} has marks that cannot go together")
         letters = tuple(word.letters.translate(_AS_READ) for word in words)
         yield letters, tuple(map(_left_open, letters, (word.written for word in words)))
+
+
+def _read_phrase(text: str) -> list[Word]:
+    """From its first word to its last. A sign between them, such as a hyphen, is a word without labels."""
+    words = [read_word(token) or Word(token, name_of(token), b"") for token in split_tokens(text)[1::2]]
+    places = [place for place, word in enumerate(words) if word.written]
+    return words[places[0] : places[-1] + 1] if places else []
 
 
 def _loose_spelling(words: list[Word]) -> str:
@@ -185,9 +192,9 @@ def confine(scores: Floats, layout: Layout, readings: Iterable[Readings]) -> Non
         if own:
             end, best = start + len(own[0]), 0
             if len(own) > 1:
-                allowed = _ALLOWS[np.frombuffer(b"".join(own), np.uint8).reshape(len(own), -1)]
+                allowed = ALLOWS[np.frombuffer(b"".join(own), np.uint8).reshape(len(own), -1)]
                 best = np.where(allowed, scores[start:end], -np.inf).max(2).clip(min=-100).sum(1).argmax()
             given[start:end] = own[best]
-    allowed = _ALLOWS[np.frombuffer(given, np.uint8)]
+    allowed = ALLOWS[np.frombuffer(given, np.uint8)]
     is_possible = (allowed & (scores > -np.inf)).any(1, keepdims=True)
     scores[~allowed & is_possible] = -np.inf
