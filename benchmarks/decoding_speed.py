@@ -62,7 +62,7 @@ def main(name, count="32", test_set="sadeed-diac-25"):
         "locked": generator(entry, decoding="locked", draft=False),
         "locked, drafted": generator(entry, decoding="locked"),
     }
-    rows = []
+    rows, references = [], [row.reference for row in chosen.paragraphs]
     for batch_size in (1, 8):
         results = {label: run(*system, chosen.inputs(), batch_size) for label, system in systems.items()}
         _, plain_passes, plain_seconds = results["model.generate"]
@@ -77,7 +77,7 @@ def main(name, count="32", test_set="sadeed-diac-25"):
                     "fewer passes": round(plain_passes / passes, 1),
                     "faster": round(plain_seconds / seconds, 1),
                     "same as undrafted": sum(map(str.__eq__, answers, undrafted)),
-                    "WER": score(answers, [row.reference for row in chosen.paragraphs]).metrics()["WER_ce"],
+                    **{name: score(answers, references).to_dict()[name] for name in ("altered", "WER_ce")},
                 }
             )
     print_records(rows)

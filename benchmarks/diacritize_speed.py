@@ -65,6 +65,24 @@ def compare(path: Path) -> None:
         print(f"  {name}: {words / median(seconds):,.0f} words/s")
 
 
+def features(path: Path) -> None:
+    """What each option costs, through the command, with start-up."""
+    lines = paragraphs(path, WORDS)
+    words, text = sum(len(line.split()) for line in lines), "\n\n".join(lines)
+    page = "".join(f"<p><b>{line.replace(' ', '</b> ', 1)}</p>" for line in lines)
+    vocabulary = Path(__file__).parents[1] / "data" / "labelled" / "vocabulary.txt"
+    for options, source in (
+        (["--style", "pausal"], text),
+        (["--style", "hints"], text),
+        (["--json"], text),
+        (["--lexicon", vocabulary], text),
+        (["--format", "markdown"], text),
+        (["--format", "html"], page),
+    ):
+        seconds = measure("-m", "diacritics", "diacritize", *options, stdin=source.encode()).seconds
+        print(f"  {' '.join(map(str, options))}: {words / seconds:,.0f} words/s")
+
+
 def start_up() -> None:
     commands = {name: ("-c", f"{code}; diacritize('ذهب الطالب')") for name, code in SYSTEMS.items()}
     for name, command in (commands | {"our command": ("-m", "diacritics", "diacritize", "ذهب الطالب")}).items():
@@ -91,4 +109,5 @@ if __name__ == "__main__":
     start_up()
     for text in texts:
         compare(text)
+    features(texts[0])
     large_inputs(texts[0])

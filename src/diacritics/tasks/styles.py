@@ -20,7 +20,7 @@ _ALEF, _LAM, _TEH_MARBUTA = spell("الة")
 _PARTICLES = list(spell("وفبكلأ"))
 _PRONOUNS = sorted(map(spell, PRONOUNS), key=len, reverse=True)
 
-_USUAL_SHARE = 0.7  # a reader assumes a reading that has this share of a spelling's uses
+_USUAL_SHARE = 0.6  # a reader assumes a reading that has this share of a spelling's uses
 _FEWEST_USES = 3
 _SURE = 0.9
 
