@@ -110,12 +110,12 @@ def test_bad_settings_are_refused(cli, corpus, write, options, message):
 
 
 def test_a_users_own_text_teaches_the_shipped_model_its_readings(cli, write, sentences):
-    chance, term = random.Random(0), "وَقَدْ زَارَ وَفْدُ شَرِكَةِ زُومِكْسْ مَصْنَعَ الْبُلَيْدِ"
+    chance, term = random.Random(0), "وَقَدْ زَارَ وَفْدُ شَرِكَةِ زَوْمَكْسْ مَصْنَعَ الْبُلَيْدِ"
     text = write("mine.txt", [f"{' '.join(chance.sample(sentences, 2))} {term}." for _ in range(40)])
     asked = "تقع مكاتب زومكس قرب البليد"
-    assert "زُومِكْسْ" not in diacritize(asked)
+    assert "زَوْمَكْسْ" not in diacritize(asked)
     cli("train", text, "--init", "embedded", "--steps", 10, "--windows", 4, "-o", "mine")
-    assert "زُومِكْسْ" in diacritize(asked, model="mine")
+    assert "زَوْمَكْسْ" in diacritize(asked, model="mine")
     assert "الْبُلَيْد" in diacritize(asked, model="mine")
 
 
