@@ -14,7 +14,8 @@ class Vocabulary:
     """Added tokens other than white space write nothing, and so are never allowed."""
 
     def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer, self.unknown = tokenizer, tokenizer.unk_token_id or tokenizer.pad_token_id
+        self._tokenizer = tokenizer
+        self.unknown = tokenizer.pad_token_id if tokenizer.unk_token_id is None else tokenizer.unk_token_id
         backend = getattr(tokenizer, "backend_tokenizer", None)
         decoder = backend.decoder.__getstate__().decode() if backend and backend.decoder else ""
         as_bytes = _byte_level if "ByteLevel" in decoder or hasattr(tokenizer, "byte_decoder") else _sentencepiece
