@@ -127,8 +127,10 @@ def score_pairs(pairs: Iterable[tuple[str, str]], protocol: str) -> Score:
     return Score(protocol, digest.hexdigest()[:12], table, np.frombuffer(is_empty, np.bool_))
 
 
-def checked_pairs(predictions: Iterable[object], references: Iterable[object]) -> Iterator[tuple[str, str]]:
-    for name, texts in (("predictions", predictions), ("references", references)):
+def checked_pairs(
+    predictions: Iterable[object], references: Iterable[object], called: str = "predictions"
+) -> Iterator[tuple[str, str]]:
+    for name, texts in ((called, predictions), ("references", references)):
         if isinstance(texts, str | bytes):
             raise InputError(f"{name} must be a list of strings, not a bare string: wrap it in [...]")
         if isinstance(texts, Mapping | Set) or not isinstance(texts, Iterable) or getattr(texts, "ndim", 1) != 1:
@@ -138,11 +140,11 @@ def checked_pairs(predictions: Iterable[object], references: Iterable[object]) -
         if prediction is _ABSENT or reference is _ABSENT:
             longer = row + 1 + sum(1 for _ in pairs)
             lengths = (row, longer) if prediction is _ABSENT else (longer, row)
-            raise InputError("different lengths: {} predictions for {} references".format(*lengths))
+            raise InputError(f"different lengths: {lengths[0]} {called} for {lengths[1]} references")
         if not isinstance(reference, str):
             raise InputError(f"references[{row}] is {reference!r}, not a string")
         if not isinstance(prediction, str) and str(prediction) not in ("None", "nan", "<NA>"):
-            raise InputError(f"predictions[{row}] is of type {type(prediction).__name__}, not a string")
+            raise InputError(f"{called}[{row}] is of type {type(prediction).__name__}, not a string")
         yield prediction if isinstance(prediction, str) else "", reference
 
 
