@@ -23,3 +23,9 @@ class Format(StrEnum):
 class Decoding(StrEnum):
     FREE = "free"
     LOCKED = "locked"
+
+
+class Task(StrEnum):
+    DIACRITICS = "diacritics"
+    PUNCTUATION = "punctuation"
+    CORRECTION = "correction"

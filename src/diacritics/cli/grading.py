@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from diacritics.choices import Task
 from diacritics.cli.output import print_json, print_records, print_table, warn
 from diacritics.data.files import create_text
 from diacritics.errors import InputError
 
 if TYPE_CHECKING:
     from diacritics.runs.grading import Grades
+    from diacritics.scoring.editing import EditingScore
+    from diacritics.scoring.score import Score
 
 TEST_SETS = "sadeed-diac-25, fadel-test, fadel-val, catt, wikinews-2014, sample, or a file"
 _PROTOCOLS = "corrected, sadeed, sadeed-strict, catt, fadel, fadel-marked-only, spoken or spoken-marked-only."
@@ -27,6 +30,23 @@ Force = Annotated[bool, typer.Option("--force", help="Score even rows that look 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Samples = Annotated[int, typer.Option(min=1, help="Resamples for intervals and tests.")]
 Seed = Annotated[int, typer.Option(min=0, help="The seed of the resampling.")]
+
+EDITING_PANEL = "Punctuation and correction"
+TaskOption = Annotated[
+    Task | None,
+    typer.Option(
+        "--task",
+        help="By default diacritics, or the task of a run folder or of zaebuc-dev, zaebuc-test or nahw.",
+        rich_help_panel=EDITING_PANEL,
+    ),
+]
+M2 = Annotated[
+    Path | None, typer.Option("--m2", help="The gold edits of your own corrections.", rich_help_panel=EDITING_PANEL)
+]
+Verbatim = Annotated[
+    bool,
+    typer.Option("--verbatim", help="As the official M2 scorer: only cut at spaces.", rich_help_panel=EDITING_PANEL),
+]
 
 
 class Format(StrEnum):
@@ -52,11 +72,20 @@ def score(
     seed: Seed = 0,
     force: Force = False,
     as_json: AsJson = False,
+    task: TaskOption = None,
+    m2: M2 = None,
+    verbatim: Verbatim = False,
 ) -> None:
     """Grade predictions against references."""
+    from diacritics.cli import editing_grades
+    from diacritics.runs.editing import grade_file
     from diacritics.runs.grading import Inputs, grade
 
+    task = editing_grades.choose_task(task, [predictions], [references], protocol, m2=m2, verbatim=verbatim)
     inputs = Inputs(references, prediction_column, reference_column, protocol, force)
+    if task != Task.DIACRITICS:
+        edited = grade_file(task, predictions, inputs, m2, verbatim, by)
+        return editing_grades.show(edited, edited.pooled.intervals(samples, seed) if intervals else {}, as_json)
     grades = grade(inputs.read(predictions), protocol, by)
     _warn_of_doubts(grades, predictions)
     bounds = grades.pooled.intervals(samples, seed) if intervals else {}
@@ -75,7 +104,9 @@ def compare(
         str | None, typer.Option("--references", "-r", help=f"Unless the systems hold them: {TEST_SETS}.")
     ] = None,
     protocol: Protocol = "corrected",
-    metric: Annotated[str, typer.Option(help="Rank by DER_ce, DER_noce, WER_ce or WER_noce.")] = "DER_ce",
+    metric: Annotated[
+        str | None, typer.Option(help="Rank by this metric. By default, DER_ce, macro_F1 or F0.5, as the task is.")
+    ] = None,
     style: Annotated[Format | None, typer.Option("--format", help="By default, what the output's suffix says.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .json, .md, .tex or .xlsx file.")] = None,
     prediction_column: PredictionColumn = None,
@@ -83,31 +114,42 @@ def compare(
     samples: Samples = 1000,
     seed: Seed = 0,
     force: Force = False,
+    task: TaskOption = None,
+    m2: M2 = None,
+    verbatim: Verbatim = False,
 ) -> None:
     """Rank systems on one test set, with intervals and paired significance tests."""
+    from diacritics.cli import editing_grades
     from diacritics.data.writing import write_table
     from diacritics.finetuning.contract import breaches
     from diacritics.report.tables import as_latex, as_markdown
+    from diacritics.runs.editing import grade_file
     from diacritics.runs.folder import read_run
     from diacritics.runs.grading import Inputs, grade
-    from diacritics.runs.leaderboard import leaderboard, short_names, to_rows
+    from diacritics.runs.leaderboard import RANKED_BY, SHOWN, leaderboard, short_names, to_rows
 
     style = style or (_FORMATS.get(output.suffix.lower(), Format.table) if output else Format.table)
     if (output and style == Format.table) or (style == Format.xlsx) != bool(
         output and output.suffix.lower() == ".xlsx"
     ):
         raise InputError(f"give --output a file of the format that you want: {', '.join(_FORMATS)}")
-    _refuse_to_overwrite(output, *systems, references)
-    inputs, scores = Inputs(references, prediction_column, reference_column, protocol, force), {}
+    _refuse_to_overwrite(output, *systems, references, m2)
+    task = editing_grades.choose_task(task, systems, [references], protocol, m2=m2, verbatim=verbatim)
+    inputs = Inputs(references, prediction_column, reference_column, protocol, force)
+    scores: dict[str, Score | EditingScore] = {}
     named = dict(zip(short_names(systems), systems, strict=True))
     for name, path in named.items():
-        grades = grade(inputs.read(path), protocol)
-        _warn_of_doubts(grades, path)
-        scores[name] = grades.pooled
-    runs = {name: read_run(path) for name, path in named.items() if path.is_dir()}
+        if task == Task.DIACRITICS:
+            _warn_of_doubts(grades := grade(inputs.read(path), protocol), path)
+            scores[name] = grades.pooled
+        else:
+            scores[name] = edited = grade_file(task, path, inputs, m2, verbatim).pooled
+            editing_grades.warn_of_doubts(edited, has_intervals=len(scores) == 1)
+    runs = {name: read_run(path) for name, path in named.items() if path.is_dir() and task == Task.DIACRITICS}
     trained = {name: run["training"] for name, run in runs.items() if "training" in run}
-    board: dict[str, Any] = leaderboard(scores, metric, samples, seed) | {"contract_breaches": breaches(trained)}
-    (columns, rows), signature = to_rows(board), board["signature"]
+    board = leaderboard(scores, metric or RANKED_BY[task], samples, seed)
+    board["contract_breaches"] = breaches(trained)
+    (columns, rows), signature = to_rows(board, SHOWN[task]), board["signature"]
     if style == Format.table:
         print_table(columns, rows)
         print(f"95% bootstrap intervals; p by paired approximate randomisation; {samples} samples\n{signature}")

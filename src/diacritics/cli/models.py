@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from diacritics.choices import Decoding
-from diacritics.cli.grading import TEST_SETS, AsJson, Protocol, ReferenceColumn
+from diacritics.choices import Decoding, Task
+from diacritics.cli.grading import EDITING_PANEL, M2, TEST_SETS, AsJson, Protocol, ReferenceColumn, TaskOption
 from diacritics.cli.output import print_json, print_records, print_table, warn
+from diacritics.errors import InputError
 
 _PANEL = "Pretrained models"
 
@@ -50,7 +51,13 @@ def models() -> None:
 
 
 def benchmark(
-    test_set: Annotated[str, typer.Argument(help=f"{TEST_SETS} of marked text.")] = "sadeed-diac-25",
+    test_sets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help=f"{TEST_SETS} of marked text; by default, the first. For correction, a named set or a file of pairs "
+            "or of correct text. For punctuation, files of punctuated text."
+        ),
+    ] = None,
     model: Model = None,
     protocol: Protocol = "corrected",
     reference_column: ReferenceColumn = None,
@@ -69,15 +76,29 @@ def benchmark(
     batch_size: BatchSize = None,
     max_new_tokens: MaxNewTokens = None,
     trust_remote_code: TrustRemoteCode = None,
+    task: TaskOption = None,
+    m2: M2 = None,
+    confidence: Annotated[
+        float | None, typer.Option(help="The least that a correction needs.", rich_help_panel=EDITING_PANEL)
+    ] = None,
+    punctuate: Annotated[
+        bool, typer.Option("--punctuate", help="Punctuate after correcting.", rich_help_panel=EDITING_PANEL)
+    ] = False,
 ) -> None:
-    """Run a model over a test set, grade it, and write a run folder. The same command again resumes."""
+    """Run a model over a test set, grade it, and write a run folder. For diacritics, the same command again resumes."""
+    from diacritics.cli import editing_grades
     from diacritics.hub.catalogue import ModelChoice
     from diacritics.runs.benchmark import STUDY_RESULTS, Run
-    from diacritics.runs.predicting import Shard
+    from diacritics.runs.editing_benchmark import Editor, run_editor
+    from diacritics.runs.editing_sets import EditingSet
+    from diacritics.runs.predicting import WHOLE, Shard
     from diacritics.runs.references import References, input_of
     from diacritics.scoring.counts import METRICS
 
-    part, references = Shard.parse(shard), References.read(test_set, protocol, reference_column).probe(probe)
+    part, names = Shard.parse(shard), test_sets or []
+    task = editing_grades.choose_task(task, [], names, protocol, m2=m2, confidence=confidence, punctuate=punctuate)
+    if len(names) > 1 and task != Task.PUNCTUATION:
+        raise InputError(f"give one test set: only punctuation takes several, and the task is {task}")
     choice = ModelChoice(
         model,
         adapter,
@@ -89,6 +110,14 @@ def benchmark(
         decoding,
         False if no_draft else None,
     )
+    if task != Task.DIACRITICS:
+        if part != WHOLE or choice != ModelChoice(model):
+            raise InputError(f"--shard and the options of pretrained models are for diacritics, not for {task}")
+        texts = EditingSet.read(task, names, reference_column, m2).probe(probe)
+        editor = Editor(task, model, confidence, punctuate)
+        return editing_grades.show_run(run_editor(texts, editor, output), show, as_json)
+    test_set = names[0] if names else "sadeed-diac-25"
+    references = References.read(test_set, protocol, reference_column).probe(probe)
     run = Run(references, choice, output)
     run.predict(part)
     if not (outcome := run.finish()):

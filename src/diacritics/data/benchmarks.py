@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from diacritics.data.files import read_lines, replacing
+from diacritics.data.pairs import read_pairs
 from diacritics.data.tables import REFERENCE_NAMES, Cells, Table, is_table
 from diacritics.errors import InputError
 
@@ -49,6 +50,37 @@ BENCHMARKS = {
 }
 
 
+@dataclass(frozen=True)
+class CorrectionSet:
+    """Texts with their corrections. These are not downloaded: the user puts them in DIACRITICS_DATA/correction."""
+
+    home: str  # on GitHub
+    files: dict[str, str]  # with their SHA-256: the pairs, then the gold edits if there are any
+
+
+_ZAEBUC = "CAMeL-Lab/arabic-gec"
+CORRECTION_SETS = {
+    "zaebuc-dev": CorrectionSet(
+        _ZAEBUC,
+        {
+            "zaebuc-dev.tsv": "638c63730bf1b818b587dd9c3534b67124cac52dd3df447f67c17489d7882fdd",
+            "zaebuc_dev.m2": "4ab2ffdb9eaabaafe8d5a267c61d77f467498a1716afbefe994a192a364f92ff",
+        },
+    ),
+    "zaebuc-test": CorrectionSet(
+        _ZAEBUC,
+        {
+            "zaebuc-test.tsv": "3765d89b6e36e3741a2f60f253e8811a525727f7cd42bae2a78cf016c03fab77",
+            "zaebuc_test.m2": "9853075d4da16c791445502c2de1af6700fa9631df80041a2c6976eee8b32915",
+        },
+    ),
+    "nahw": CorrectionSet(
+        "qcri/nahw-arabic-grammar-benchmark",
+        {"nahw-test.tsv": "3a69567e7c1f530aecf0761585a7acd780d77ac757b76d0d5d87672d146c3812"},
+    ),
+}
+
+
 class Paragraph(NamedTuple):
     reference: str
     fields: dict[str, str]  # the row's other columns, by which results can be grouped
@@ -60,9 +92,12 @@ def locate(name: str) -> Path:
     path, known = Path(name), BENCHMARKS.get(name.lower())
     if name == "sample" and not path.is_file():
         return SAMPLE
+    if is_correction_set(name):
+        return correction_files(name)[0]
     if not known or path.is_file():
         if not path.exists():
-            raise InputError(f"{name} is no file, and no benchmark: those are sample, {', '.join(BENCHMARKS)}")
+            names = ", ".join(["sample", *BENCHMARKS, *CORRECTION_SETS])
+            raise InputError(f"{name} is no file, and no benchmark: those are {names}")
         return path
     if folder := os.environ.get("DIACRITICS_DATA"):
         if not (path := Path(folder, known.file)).is_file():
@@ -72,6 +107,25 @@ def locate(name: str) -> Path:
     if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != known.sha256:
         _download(known, path)
     return path
+
+
+def is_correction_set(name: str) -> bool:
+    return name.lower() in CORRECTION_SETS and not Path(name).is_file()
+
+
+def correction_files(name: str) -> list[Path]:
+    known, root = CORRECTION_SETS[name.lower()], os.environ.get("DIACRITICS_DATA")
+    paths = [Path(root or "", "correction", file) for file in known.files]
+    if not root or not all(path.is_file() for path in paths):
+        raise InputError(
+            f"{name} is not downloaded for you. Get it from github.com/{known.home}, and put "
+            f"{' and '.join(known.files)} in a folder named correction inside DIACRITICS_DATA ({root or 'not set'}). "
+            "Each line of the .tsv is a source, a tab and its correction."
+        )
+    for path in paths:
+        if hashlib.sha256(path.read_bytes()).hexdigest() != known.files[path.name]:
+            raise InputError(f"{path} does not have the checksum of {name}: to use it as it is, give its path")
+    return paths
 
 
 def _download(benchmark: Benchmark, path: Path) -> None:
@@ -92,7 +146,13 @@ def _download(benchmark: Benchmark, path: Path) -> None:
 
 
 def read_references(path: Path, column: str | None = None) -> Iterator[Paragraph]:
-    """A text file's lines, blank ones included, or a table's rows that are not empty."""
+    """A text file's lines, blank ones included, or a table's rows that are not empty.
+
+    A named correction set gives both sides of each pair.
+    """
+    if not column and any(path.name in known.files for known in CORRECTION_SETS.values()):
+        sides = (zip(pair, ("as written", "corrected"), strict=True) for pair in read_pairs(path))
+        return (Paragraph(text, {"source": side}) for pair in sides for text, side in pair)
     if not is_table(path):
         return (Paragraph(line, {}) for line in read_lines(path))
     table = Table(path, [column])

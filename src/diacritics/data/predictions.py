@@ -29,7 +29,13 @@ def read_predictions(
     if not references:
         table = Table(path, [prediction_column, reference_name])
         return read_paragraphs(table, *_both_columns(table, prediction_column, reference_name))
-    paragraphs = read_references(references, reference_name)
+    return read_beside(path, read_references(references, reference_name), prediction_column, keep_empty_lines)
+
+
+def read_beside(
+    path: Path, paragraphs: Iterator[Paragraph], prediction_column: str | None = None, keep_empty_lines: bool = False
+) -> Iterator[Paragraph]:
+    """The paragraphs, each with its prediction from a file."""
     if not is_table(path):
         return _side_by_side(read_lines(path), paragraphs, path, keep_empty_lines)
     table = Table(path, [prediction_column])

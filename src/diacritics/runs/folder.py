@@ -11,15 +11,25 @@ from diacritics.errors import InputError
 
 FORMAT = 1
 MANIFEST, PREDICTIONS, METRICS, PROGRESS = "run.json", "predictions.jsonl", "metrics_summary.csv", "progress"
+# Runs of punctuation and correction have a manifest of another name, so that no reader of run.json meets one.
+EDITING_MANIFEST = "editing.json"
 _OWN_COLUMNS = ("input", "reference", "prediction", "repaired")
 
 
-def read_run(folder: Path) -> dict[str, Any]:
-    return read_manifest(folder / MANIFEST, "run folder", FORMAT)
+def read_run(folder: Path, manifest: str = MANIFEST) -> dict[str, Any]:
+    if manifest == MANIFEST and (folder / EDITING_MANIFEST).is_file():
+        raise InputError(f"{folder} is a run of punctuation or correction, not of diacritics")
+    return read_manifest(folder / manifest, "run folder", FORMAT)
 
 
-def write_manifest(folder: Path, description: dict[str, Any]) -> None:
-    write_json(folder / MANIFEST, {"format": FORMAT, **description})
+def predictions_in(folder: Path, manifest: str = MANIFEST) -> Path:
+    if "scores" not in read_run(folder, manifest):
+        raise InputError(f"{folder} is unfinished: run its command again, or wait for its other shards")
+    return folder / PREDICTIONS
+
+
+def write_manifest(folder: Path, description: dict[str, Any], manifest: str = MANIFEST) -> None:
+    write_json(folder / manifest, {"format": FORMAT, **description})
 
 
 def is_empty(folder: Path) -> bool:
@@ -33,13 +43,13 @@ def changes(earlier: dict[str, Any], settings: dict[str, Any]) -> str:
     )
 
 
-def check_free(folder: Path, settings: dict[str, Any]) -> None:
+def check_free(folder: Path, settings: dict[str, Any], manifest: str = MANIFEST) -> None:
     """Refuse a folder that holds anything but a run with these very settings."""
     if is_empty(folder):
         return
-    if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} exists and is not a run folder: choose another output folder")
-    if changed := changes(read_run(folder)["settings"], settings):
+    if not (folder / manifest).is_file():
+        raise InputError(f"{folder} exists and is not a run folder of this task: choose another output folder")
+    if changed := changes(read_run(folder, manifest)["settings"], settings):
         raise InputError(f"{folder} holds a run with another {changed}: choose another output folder")
 
 
@@ -50,6 +60,7 @@ def write_run(
     paragraphs: Sequence[Paragraph],
     metrics: Sequence[dict[str, Any]],
     repaired: Sequence[str] = (),
+    manifest: str = MANIFEST,
 ) -> None:
     fields = [name for name in paragraphs[0].fields if name.casefold() not in _OWN_COLUMNS]
     rows = (
@@ -58,7 +69,7 @@ def write_run(
     )
     write_table(folder / PREDICTIONS, [*fields, *(_OWN_COLUMNS if repaired else _OWN_COLUMNS[:-1])], rows)
     write_records(folder / METRICS, metrics)
-    write_manifest(folder, description)
+    write_manifest(folder, description, manifest)
 
 
 def write_records(path: Path, records: Sequence[dict[str, Any]]) -> None:

@@ -12,7 +12,7 @@ from diacritics.data.benchmarks import Paragraph, locate
 from diacritics.data.predictions import checked, read_predictions
 from diacritics.data.tables import GroupNames, plain_name
 from diacritics.errors import InputError
-from diacritics.runs.folder import PREDICTIONS, read_run
+from diacritics.runs.folder import predictions_in
 from diacritics.scoring.counts import METRICS, rates
 from diacritics.scoring.score import Score, protocol_named, score_pairs
 
@@ -33,11 +33,7 @@ class Inputs:
     def read(self, path: Path) -> Iterator[Paragraph]:
         keep_empty_lines = protocol_named(self.protocol).counts_empty_lines
         references = locate(self.references) if self.references else None
-        file = path
-        if path.is_dir():
-            if "scores" not in read_run(path):
-                raise InputError(f"{path} is unfinished: run its command again, or wait for its other shards")
-            file = path / PREDICTIONS
+        file = predictions_in(path) if path.is_dir() else path
         paragraphs = read_predictions(file, references, self.prediction_column, self.reference_column, keep_empty_lines)
         return paragraphs if self.force else checked(paragraphs, path)
 

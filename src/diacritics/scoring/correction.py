@@ -1,5 +1,6 @@
 """Scoring corrected text: by its words, and by its edits."""
 
+import json
 from collections.abc import Iterable
 from enum import IntEnum
 from os import PathLike
@@ -81,7 +82,7 @@ def score_correction(
     tallies = max_match.count(gold, [tuple(text.split()) for text in predicted] if verbatim else after)
     words = map(_count_words, written, predicted, wanted)
     counts = np.array([[*row, *edits] for row, edits in zip(words, tallies, strict=True)], np.int32)
-    edits = [f"{edit.start} {edit.end}" for text in gold for annotation in text.annotations for edit in annotation]
+    edits = (plain(json.dumps(text.annotations, ensure_ascii=False)) for text in gold)
     checksum = checksum_of([*map(" ".join, before + right), *edits])
     protocol = f"correction{'-verbatim' * verbatim}|edits:{'annotated' if m2 else 'derived'}"
     return CorrectionScore(protocol, checksum, counts)

@@ -23,7 +23,7 @@ _LARGEST_GAP = 2500  # source tokens times reference tokens
 
 
 def plain(text: str) -> str:
-    """Text as correction is judged: in NFC, without vowel marks, and with ASCII's comma, semicolon and question mark."""
+    """Text as correction is judged: in NFC, without vowel marks, and with ASCII for ،؛؟."""
     return remove_common_marks(unicodedata.normalize("NFC", text)).translate(_AS_ASCII)
 
 

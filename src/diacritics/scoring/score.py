@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from diacritics import __version__
 from diacritics.errors import InputError
 from diacritics.scoring import catt, corrected, fadel, sadeed, spoken
 from diacritics.scoring.counts import METRICS, Column, Protocol, paragraph_by_paragraph, rates
-from diacritics.scoring.statistics import SAMPLES, intervals
+from diacritics.scoring.statistics import ERROR_RATES, SAMPLES, Measures, intervals
 
 PROTOCOLS = {
     "corrected": Protocol(corrected.count),
@@ -38,6 +38,8 @@ _ABSENT = object()
 @dataclass(frozen=True, eq=False)
 class Score:
     """Error rates in percent, pooled over paragraphs. `ce` includes each word's last letter; `noce` does not."""
+
+    measures: ClassVar[Measures] = ERROR_RATES
 
     protocol: str
     checksum: str  # of the references
