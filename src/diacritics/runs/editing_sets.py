@@ -23,11 +23,11 @@ from diacritics.runs.grading import REGISTER_COLUMN
 from diacritics.runs.leaderboard import short_names
 from diacritics.runs.references import References
 from diacritics.scoring.punctuation import read_slots, remove_punctuation
+from diacritics.text.punctuation import SENTENCE_ENDS
 from diacritics.text.tokens import WORD
 
 INPUT = "input"  # the field of a paragraph that holds what the system is given
 RUN_OF_WORDS = 300
-_SENTENCE_ENDS = {".", "؟", "!"}
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def running_lines(lines: Iterable[str]) -> Iterator[str]:
         slots = [(line, read_slots(line)[1]) for line in document]
         kept = [(line, marks) for line, marks in slots if marks and marks[-1]]
         text = " ".join(word for line, _ in kept for word in line.split())
-        if len(kept) == 1 and not _SENTENCE_ENDS.intersection(kept[0][1][:-1]):
+        if len(kept) == 1 and not SENTENCE_ENDS.intersection(kept[0][1][:-1]):
             sentences.append(text)
             words += len(kept[0][1])
         elif kept:

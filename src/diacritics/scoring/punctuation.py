@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import partial
-from itertools import zip_longest
+from itertools import compress, zip_longest
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,17 +14,11 @@ from diacritics.scoring.editing import EditingScore, checksum_of, percent
 from diacritics.scoring.score import checked_pairs
 from diacritics.scoring.statistics import Measures, Totals
 from diacritics.text.marks import remove_marks
+from diacritics.text.punctuation import PUNCTUATION, glued_places
 from diacritics.text.tokens import is_word, name_of, split_tokens
 
-MARKS = {
-    ".": "full_stop",
-    "،": "comma",
-    "؟": "question",
-    "!": "exclamation",
-    ":": "colon",
-    "؛": "semicolon",
-    "-": "dash",
-}
+_NAMES = ("full_stop", "comma", "question", "exclamation", "colon", "semicolon", "dash")
+MARKS = dict(zip(PUNCTUATION, _NAMES, strict=True))
 KINDS = (*MARKS.values(), "any")  # each has three columns of counts: right, predicted and wanted
 
 _SLOTS = 3 * len(KINDS)  # the last column
@@ -93,12 +87,12 @@ def read_slots(text: str) -> tuple[list[str], list[str]]:
     words: list[str] = []
     marks: list[str] = []
     parts = _split(text)
-    for place in range(1, len(parts), 2):
-        if _has_slot(parts[place]):
-            words.append(parts[place])
+    for token, mark in zip(parts[1::2], _marks(text, parts), strict=True):
+        if _has_slot(token):
+            words.append(token)
             marks.append("")
         elif marks and not marks[-1]:
-            marks[-1] = _mark_at(parts, place)
+            marks[-1] = mark
     return words, marks
 
 
@@ -109,12 +103,10 @@ def words_of(text: str) -> list[str]:
 def remove_punctuation(text: str) -> str:
     """The input that a reference is made into. Spaces are evened out, or they would show where a mark was."""
     parts = _split(text)
-    kept = parts.copy()
-    for place in range(1, len(parts), 2):
-        if _mark_at(parts, place):
-            following = "".join(parts[place + 2 : place + 3])
-            kept[place] = " " if _has_slot(following) or name_of(following or ".") in "(«" else ""
-    return "\n".join(_SPACES.sub(" ", line).strip(" ") for line in "".join(kept).split("\n"))
+    for place in compress(range(1, len(parts), 2), _marks(text, parts)):
+        following = "".join(parts[place + 2 : place + 3])
+        parts[place] = " " if _has_slot(following) or name_of(following or ".") in "(«" else ""
+    return "\n".join(_SPACES.sub(" ", line).strip(" ") for line in "".join(parts).split("\n"))
 
 
 def _split(text: str) -> list[str]:
@@ -140,12 +132,9 @@ def _has_slot(token: str) -> bool:
     return len(token) > 1 or token.isalnum()
 
 
-def _mark_at(parts: list[str], place: int) -> str:
-    if _has_slot(parts[place]) or (mark := name_of(parts[place])) not in MARKS or parts[place] == "_":
-        return ""
-    if 1 < place < len(parts) - 2 and not (parts[place - 1] or parts[place + 1]):
-        before, after = parts[place - 2], parts[place + 2]
-        joins_words = mark == "-" and _has_slot(before) and _has_slot(after)
-        if joins_words or (mark == ":" and before[-1].isdecimal() and after[0].isdecimal()):
-            return ""
-    return mark
+def _marks(text: str, parts: list[str]) -> list[str]:
+    """For each token, the mark that it counts as, or an empty string."""
+    names = ["" if _has_slot(token) else name_of(token) for token in parts[1::2]]
+    for place in glued_places(text, parts):
+        names[place] = ""
+    return [name if name in MARKS else "" for name in names]
