@@ -10,6 +10,7 @@ Flags = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_FLAG_BITS = 4  # a `HashSet` has 16 flags for each bucket
 
 
 def starts_of(lengths: Integers) -> Integers:
@@ -36,3 +37,43 @@ def hash_runs(values: NDArray[np.integer], lengths: Integers) -> Hashes:
     """One hash for each run. The last step is not linear, so that these can be hashed in runs themselves."""
     sums = polynomials(values, lengths)
     return sums ^ sums >> np.uint64(29)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Along the rows of a matrix."""
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+class HashSet:
+    """Sorted hashes in buckets, behind a table of flags that turns most strangers away."""
+
+    def __init__(self, members: Hashes, is_sorted: bool = False) -> None:
+        """Members that are already sorted may repeat."""
+        self.members = members if is_sorted else np.unique(members)
+        bits = len(members).bit_length()
+        self._shift = np.uint64(64 - bits - _FLAG_BITS)
+        cells = (self.members >> self._shift).view(np.int64)
+        self._present = np.zeros(1 << bits + _FLAG_BITS, np.bool_)
+        self._present[cells] = True
+        self._starts = np.bincount((cells >> _FLAG_BITS) + 1, minlength=(1 << bits) + 1).cumsum(dtype=np.int32)
+
+    def matches(self, hashes: Hashes) -> tuple[Integers, Integers]:
+        """For every hash and member that are equal: the place of the one, and of the other."""
+        cells = (hashes >> self._shift).view(np.int64)
+        likely = self._present.take(cells).nonzero()[0]
+        buckets = cells[likely] >> _FLAG_BITS
+        first = self._starts.take(buckets)
+        owners, steps = spread(self._starts.take(buckets + 1) - first)
+        places, members = likely[owners], first[owners] + steps
+        is_equal = self.members.take(members) == hashes[places]
+        return places[is_equal], members[is_equal]
+
+    def find(self, hashes: Hashes) -> Integers:
+        """The places of the hashes that are members."""
+        return self.matches(hashes)[0]
+
+    def has(self, hashes: Hashes) -> Flags:
+        flags = np.zeros(hashes.size, np.bool_)
+        flags[self.find(hashes.ravel())] = True
+        return flags.reshape(hashes.shape)

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from diacritics.arrays import MULTIPLIER, Bytes, Flags, Hashes, Integers, hash_runs, polynomials
+from diacritics.arrays import MULTIPLIER, Bytes, Flags, Hashes, HashSet, Integers, hash_runs, polynomials
 from diacritics.text.letters import READ_AS
 from diacritics.text.tokens import FILLERS, SIGNS
 
@@ -110,8 +110,8 @@ class OverlapSearch:
 
     def __init__(self, test_paragraphs: Sequence[str]) -> None:
         self.test = hash_lines(test_paragraphs)
-        self._paragraphs = _HashSet(self.test.whole_lines()[self.test.lengths > 0])
-        self._phrases = _HashSet(np.concatenate([hashes for _, hashes, _ in self.test_phrases()]))
+        self._paragraphs = HashSet(self.test.whole_lines()[self.test.lengths > 0])
+        self._phrases = HashSet(np.concatenate([hashes for _, hashes, _ in self.test_phrases()]))
         self._found: list[tuple[Hashes, Integers, Hashes]] = []
         self.n_lines = self.n_words = 0
 
@@ -151,18 +151,26 @@ class OverlapSearch:
         )
 
 
-class _HashSet:
-    """A sorted array behind a table of flags, which turns most strangers away without a binary search."""
+class LeakFilter:
+    """Tashih's stricter rule: a line goes if it shares any six words in a row with a test set."""
 
-    def __init__(self, members: Hashes) -> None:
-        self._members = np.unique(members)
-        bits = len(members).bit_length() + 4
-        self._shift = np.uint64(64 - bits)
-        self._present = np.zeros(1 << bits, np.bool_)
-        self._present[members >> self._shift] = True
+    WORDS = 6
 
-    def find(self, hashes: Hashes) -> Integers:
-        """The places of the hashes that are members."""
-        likely = np.flatnonzero(self._present.take((hashes >> self._shift).view(np.int64)))
-        nearest = self._members.searchsorted(hashes[likely]).clip(max=len(self._members) - 1)
-        return likely[self._members[nearest] == hashes[likely]]
+    def __init__(self, test_texts: Sequence[str]) -> None:
+        self._phrases = HashSet(self._phrases_in(test_texts)[0])
+
+    def leaks(self, lines: Sequence[str]) -> set[int]:
+        if not len(self._phrases.members):
+            return set()
+        hashes, owners = self._phrases_in(lines)
+        return set(owners[self._phrases.find(hashes)].tolist())
+
+    def without_leaks(self, lines: Sequence[str]) -> list[str]:
+        leaks = self.leaks(lines)
+        return [line for number, line in enumerate(lines) if number not in leaks]
+
+    def _phrases_in(self, lines: Sequence[str]) -> tuple[Hashes, Integers]:
+        hashed = hash_lines(lines)
+        hashes = next(hashes for length, hashes in hashed.phrases() if length == self.WORDS)
+        starts = hashed.within_a_line(np.arange(len(hashes)), self.WORDS)
+        return hashes[starts], hashed.lines[starts]

@@ -2,19 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from diacritics.arrays import Floats, Integers
-from diacritics.tagger.features import Features
 
 ENCODER_FILE, LABELLER_FILE = "encoder.onnx", "labeller.onnx"
-LABELLER_INPUTS = ("words", "segments", "letters", "priors", "slots")
 
 
 class Engine(Protocol):
-    """The two halves of `training.network.Network`, on numpy arrays."""
+    """The two halves of an embedded network, on numpy arrays."""
 
-    def encode(self, features: Features) -> list[Floats]: ...
+    def encode(self, features: NamedTuple) -> list[Floats]: ...
 
     def label(self, *inputs: Floats | Integers) -> Floats: ...
 
@@ -22,13 +20,14 @@ class Engine(Protocol):
 class OnnxEngine:
     def __init__(self, folder: Path) -> None:
         self._encoder, self._labeller = _open(folder / ENCODER_FILE), _open(folder / LABELLER_FILE)
+        self._label_inputs = [given.name for given in self._labeller.get_inputs()]
 
-    def encode(self, features: Features) -> list[Floats]:
+    def encode(self, features: NamedTuple) -> list[Floats]:
         encoded: list[Floats] = self._encoder.run(None, features._asdict())
         return encoded
 
     def label(self, *inputs: Floats | Integers) -> Floats:
-        scores: Floats = self._labeller.run(None, dict(zip(LABELLER_INPUTS, inputs, strict=True)))[0]
+        scores: Floats = self._labeller.run(None, dict(zip(self._label_inputs, inputs, strict=True)))[0]
         return scores
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from diacritics.arrays import Bytes, Floats, Integers, spread, starts_of
 from diacritics.data.corpus import Form
 from diacritics.tagger.lexicon import FAVOURED_WORDS, LONGEST_READING, STEMS, WORDS, Keys, Lexicon
-from diacritics.text.affixes import stem_spans
+from diacritics.text.affixes import PATTERN_LETTERS, stem_spans
 from diacritics.text.letters import ALPHABET, spell
 from diacritics.text.marks import DOUBLED, N_LABELS, UNKNOWN, completes
 
@@ -20,9 +20,8 @@ N_HASHED = 4  # the word, its stem, its affixes, its consonant pattern
 N_VIEWS = 4  # the word in the whole corpus and in its favoured sources; its likeliest stem and its longest other one
 EVIDENCE_WIDTH = N_VIEWS * (N_LABELS + 1)
 
-_PATTERN_LETTERS = "اأإآىويتمنسةءئؤ"  # the letters that derivation adds; the others are blanked
 _BLANK_ROOT = bytes(
-    number if 0 < number < N_LETTERS and ALPHABET[number - 1] in _PATTERN_LETTERS else 0 for number in range(256)
+    number if 0 < number < N_LETTERS and ALPHABET[number - 1] in PATTERN_LETTERS else 0 for number in range(256)
 )
 _STEM_SEED, _AFFIX_SEED, _PATTERN_SEED, _SYMBOL_SEED = 2, 11, 12, 13
 _EDGE_DEPTHS = np.tile(np.arange(N_EDGE_LETTERS // 2), 2)

@@ -1,10 +1,10 @@
 """Scoring the letters of lines of tokens: cached encodings, windows and batches."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,9 @@ EMBEDDED = Path(__file__).parents[1] / "models" / "diacritics"
 
 _CACHED_FORMS = 20_000  # about 5 kB each
 _ENCODED_AT_ONCE, _TOKENS_AT_ONCE = 256, 512  # small enough for the processor's cache
+
+Key = TypeVar("Key")
+Encoding = tuple[bytes, ...]  # raw rows: joining bytes is several times faster than joining small arrays
 
 
 def describe_model(folder: Path) -> dict[str, Any]:
@@ -50,12 +53,22 @@ class Scorer(Protocol):
         """
 
 
-class _Encoding(NamedTuple):
-    """Raw float32 rows: joining bytes is several times faster than joining small arrays."""
+class FormCache(Generic[Key]):
+    """Each distinct form's encoding, made once. Safe to share between threads."""
 
-    word: bytes
-    letters: bytes
-    priors: bytes
+    def __init__(self, encode: Callable[[list[Key]], Iterable[Encoding]]) -> None:
+        self._encode = encode
+        self._known: dict[Key, Encoding] = {}
+
+    def of(self, forms: Sequence[Key]) -> list[Encoding]:
+        if len(self._known) > _CACHED_FORMS:
+            self._known = {}
+        known = self._known  # another thread may replace it meanwhile
+        new = [form for form in dict.fromkeys(forms) if form not in known]
+        for start in range(0, len(new), _ENCODED_AT_ONCE):
+            batch = new[start : start + _ENCODED_AT_ONCE]
+            known.update(zip(batch, self._encode(batch), strict=True))
+        return [known[form] for form in forms]
 
 
 class Tagger:
@@ -65,7 +78,7 @@ class Tagger:
 
     def __init__(self, lexicon: Lexicon, engine: Engine) -> None:
         self.lexicon, self._engine = lexicon, engine
-        self._cache: dict[Form, _Encoding] = {}
+        self._encodings = FormCache(self._encode)
 
     @classmethod
     def load(cls, folder: Path) -> "Tagger":
@@ -75,7 +88,7 @@ class Tagger:
 
     def score(self, forms: Sequence[Form], lines: Sequence[list[int]], wanted: Flags) -> Floats:
         lengths = np.array([len(form.labels) or 1 for form in forms])
-        joined = (np.frombuffer(b"".join(part), np.float32) for part in zip(*self._encode(forms), strict=True))
+        joined = (np.frombuffer(b"".join(part), np.float32) for part in zip(*self._encodings.of(forms), strict=True))
         words, letters, priors = map(np.reshape, joined, [(len(forms), -1), *[(lengths.sum(), -1)] * 2])
 
         def label(grid: Integers, places: Integers) -> Floats:
@@ -86,19 +99,12 @@ class Tagger:
 
         return score_in_windows(lines, lengths * wanted, label, _TOKENS_AT_ONCE)
 
-    def _encode(self, forms: Sequence[Form]) -> list[_Encoding]:
-        if len(self._cache) > _CACHED_FORMS:
-            self._cache = {}
-        cache = self._cache  # another thread may replace it meanwhile
-        new = [form for form in dict.fromkeys(forms) if form not in cache]
-        for start in range(0, len(new), _ENCODED_AT_ONCE):
-            batch = new[start : start + _ENCODED_AT_ONCE]
-            words, letters, priors = self._engine.encode(extract_features(batch, self.lexicon))
-            end = 0
-            for form, word in zip(batch, words, strict=True):
-                first, end = end, end + (len(form.labels) or 1)
-                cache[form] = _Encoding(word.tobytes(), letters[first:end].tobytes(), priors[first:end].tobytes())
-        return [cache[form] for form in forms]
+    def _encode(self, forms: list[Form]) -> Iterator[Encoding]:
+        words, letters, priors = self._engine.encode(extract_features(forms, self.lexicon))
+        end = 0
+        for form, word in zip(forms, words, strict=True):
+            first, end = end, end + (len(form.labels) or 1)
+            yield word.tobytes(), letters[first:end].tobytes(), priors[first:end].tobytes()
 
 
 @cache

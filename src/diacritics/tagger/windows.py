@@ -38,14 +38,18 @@ def cut_windows(line: list[int], offset: int) -> list[Window]:
 
 
 def score_in_windows(
-    lines: Sequence[list[int]], lengths: Integers, label: Callable[[Integers, Integers], Floats], at_once: int
+    lines: Sequence[list[int]],
+    lengths: Integers,
+    label: Callable[[Integers, Integers], Floats],
+    at_once: int,
+    n_scores: int = N_LABELS,
 ) -> Floats:
     """The scores of the lines' letters. `lengths` has each distinct token's number of letters, or 0 to skip it.
 
     `label` takes rows of about `at_once` tokens in all, and scores the letters of the tokens at the given places.
     """
     in_order = lengths[np.fromiter(chain.from_iterable(lines), np.int64)]
-    first_letters, scores = starts_of(in_order), np.empty((in_order.sum(), N_LABELS), np.float32)
+    first_letters, scores = starts_of(in_order), np.empty((in_order.sum(), n_scores), np.float32)
     for batch in _batches(lines, at_once):
         grid = np.array([window.tokens for window in batch])
         firsts, lasts, offsets = np.array([window[1:] for window in batch]).T

@@ -11,6 +11,7 @@ _LAST_ENDINGS = ("ة", "ان", "ين", "وا", "تان", "تين", "ية", "يا
 PREFIXES = frozenset(map("".join, product(_CONJUNCTIONS, _PARTICLES)))
 SUFFIXES = frozenset([*map("".join, product(_INFLECTIONS, PRONOUNS)), *_LAST_ENDINGS])
 SHORTEST_STEM = 2
+PATTERN_LETTERS = "اأإآىويتمنسةءئؤ"  # the letters that derivation adds to a root
 
 
 def between_clitics(letters: str) -> tuple[int, int]:

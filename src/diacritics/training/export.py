@@ -5,10 +5,12 @@ which would make a text's result depend on its neighbours.
 """
 
 import copy
+import inspect
 import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import onnx
 import torch
@@ -18,13 +20,13 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from diacritics.arrays import Floats, Integers
-from diacritics.tagger.engine import ENCODER_FILE, LABELLER_FILE, LABELLER_INPUTS
-from diacritics.tagger.features import Features
-from diacritics.training.batches import Batch
-from diacritics.training.network import Network, Shape
+from diacritics.tagger.engine import ENCODER_FILE, LABELLER_FILE
+
+Network = Any  # the tagger's or the editor's: a module with an `encoder`, which has a `hashed` table, and a `labeller`
 
 # Without VNNI, x86 adds pairs of products in 16 bits. Weights of 7 bits cannot overflow that, so processors agree.
 _LARGEST_WEIGHT = 63
+_BY_ROW_AND_TOKEN = ("words", "segments", "joined")  # the inputs that have two free axes
 
 
 class TorchEngine:
@@ -34,7 +36,7 @@ class TorchEngine:
         self._network = copy.deepcopy(network).cpu()
 
     @torch.no_grad()
-    def encode(self, features: Features) -> list[Floats]:
+    def encode(self, features: NamedTuple) -> list[Floats]:
         return [output.numpy() for output in self._network.encoder(*map(torch.tensor, features))]
 
     @torch.no_grad()
@@ -85,7 +87,7 @@ class _Int8Table(nn.Module):
 
 
 @torch.no_grad()
-def export_network(network: Network, samples: Sequence[Batch], folder: Path) -> None:
+def export_network(network: Network, samples: Sequence[Any], folder: Path) -> None:
     """Write the graphs, with the range of every layer's input measured on `samples`."""
     network = copy.deepcopy(network).cpu().eval()
     linears = {name: layer for name, layer in network.named_modules() if isinstance(layer, nn.Linear)}
@@ -101,12 +103,13 @@ def export_network(network: Network, samples: Sequence[Batch], folder: Path) -> 
     for name, layer in linears.items():
         network.set_submodule(name, _Int8Linear(layer, torch.stack(extremes[layer])))
     network.set_submodule("encoder.hashed", _Int8Table(network.encoder.hashed))
-    _write_graph(network.encoder, examples[network.encoder], Features._fields, folder / ENCODER_FILE)
-    _write_graph(network.labeller, examples[network.labeller], LABELLER_INPUTS, folder / LABELLER_FILE)
+    _write_graph(network.encoder, examples[network.encoder], folder / ENCODER_FILE)
+    _write_graph(network.labeller, examples[network.labeller], folder / LABELLER_FILE)
 
 
-def _write_graph(module: nn.Module, example: tuple[Tensor, ...], names: Sequence[str], path: Path) -> None:
-    free_axes = [dict.fromkeys([0, 1] if name in ("words", "segments") else [0], Dim.DYNAMIC) for name in names]
+def _write_graph(module: nn.Module, example: tuple[Tensor, ...], path: Path) -> None:
+    names = list(inspect.signature(module.forward).parameters)
+    free_axes = [dict.fromkeys([0, 1] if name in _BY_ROW_AND_TOKEN else [0], Dim.DYNAMIC) for name in names]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         # Optimising here would merge and rename weights, which `import_network` finds by name.
@@ -129,9 +132,8 @@ def _write_graph(module: nn.Module, example: tuple[Tensor, ...], names: Sequence
     onnx.save(model, path)
 
 
-def import_network(folder: Path, shape: Shape) -> Network:
-    """The network whose export is in `folder`, to within the rounding of its weights."""
-    network = Network(shape)
+def import_network(folder: Path, network: Network) -> Network:
+    """`network` with the weights that were exported to `folder`, to within their rounding."""
     for half, file in ((network.encoder, ENCODER_FILE), (network.labeller, LABELLER_FILE)):
         initializers = onnx.load(folder / file).graph.initializer
         stored = {tensor.name: torch.tensor(numpy_helper.to_array(tensor)) for tensor in initializers}

@@ -30,20 +30,20 @@ class Shape:
     label_width: int = 160
 
 
-def _norm(x: Tensor, width: int) -> Tensor:
+def normalised(x: Tensor, width: int) -> Tensor:
     return functional.layer_norm(x, (width,))
 
 
-def _rows(table: Tensor, indices: Tensor) -> Tensor:
+def rows_at(table: Tensor, indices: Tensor) -> Tensor:
     return functional.embedding(indices, table)
 
 
 def _rows_or_zeros(table: Tensor, indices: Tensor) -> Tensor:
     """Rows side by side; the index after the last row gives zeros."""
-    return _rows(torch.cat([table, table.new_zeros(1, table.shape[1])]), indices).flatten(1)
+    return rows_at(torch.cat([table, table.new_zeros(1, table.shape[1])]), indices).flatten(1)
 
 
-def _starting_at_zero(layer: nn.Linear) -> nn.Linear:
+def starting_at_zero(layer: nn.Linear) -> nn.Linear:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
@@ -68,7 +68,7 @@ class Encoder(nn.Module):
         self.word_direct = nn.Linear(N_HASHED * shape.hashed_width, shape.word_width, bias=False)
         self.word_to_letters = nn.Linear(shape.word_width, width)
         self.letter = nn.Linear(width, shape.label_width)
-        self.prior = _starting_at_zero(nn.Linear(width, N_LABELS))
+        self.prior = starting_at_zero(nn.Linear(width, N_LABELS))
 
     def forward(
         self, letters: Tensor, evidence: Tensor, neighbours: Tensor, owners: Tensor, edges: Tensor, hashes: Tensor
@@ -77,15 +77,15 @@ class Encoder(nn.Module):
         width = self.shape.letter_width
 
         def convolve(x: Tensor, layer: nn.Module) -> Tensor:
-            return x + functional.relu(layer(_rows_or_zeros(_norm(x, width), neighbours)))
+            return x + functional.relu(layer(_rows_or_zeros(normalised(x, width), neighbours)))
 
         x = self.letters(letters + self.offsets).sum(1) + self.evidence(evidence)
         x = convolve(convolve(x, self.convolutions[0]), self.convolutions[1])
         hashed = self.hashed(hashes % self.shape.hashed_rows).flatten(1)
-        spelling = _rows_or_zeros(self.edge(_norm(x, width)), edges)
+        spelling = _rows_or_zeros(self.edge(normalised(x, width)), edges)
         words = self.word(functional.relu(self.word_hidden(torch.cat([spelling, hashed], 1))))
-        words = _norm(words + self.word_direct(hashed), self.shape.word_width)
-        x = _norm(convolve(x + _rows(self.word_to_letters(words), owners), self.convolutions[2]), width)
+        words = normalised(words + self.word_direct(hashed), self.shape.word_width)
+        x = normalised(convolve(x + rows_at(self.word_to_letters(words), owners), self.convolutions[2]), width)
         return words, self.letter(x), self.prior(x)
 
 
@@ -93,7 +93,7 @@ class Convolution(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.hidden = nn.Linear(3 * shape.word_width, shape.hidden_width)
-        self.out = _starting_at_zero(nn.Linear(shape.hidden_width, shape.word_width))
+        self.out = starting_at_zero(nn.Linear(shape.hidden_width, shape.word_width))
 
     def forward(self, x: Tensor, _bias: Tensor) -> Tensor:
         edge = x.new_zeros(x.shape[0], 1, x.shape[2])
@@ -107,7 +107,7 @@ class Attention(nn.Module):
         super().__init__()
         self.head_width = shape.word_width // len(_SLOPES)
         self.query, self.key, self.value = (nn.Linear(shape.word_width, shape.word_width) for _ in range(3))
-        self.out = _starting_at_zero(nn.Linear(shape.word_width, shape.word_width))
+        self.out = starting_at_zero(nn.Linear(shape.word_width, shape.word_width))
 
     def forward(self, x: Tensor, bias: Tensor) -> Tensor:
         query, key, value = (
@@ -119,26 +119,37 @@ class Attention(nn.Module):
         return out
 
 
-class Labeller(nn.Module):
+class Context(nn.Module):
+    """The layers that read words among their neighbours."""
+
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
         self.slopes = nn.Buffer(torch.tensor(_SLOPES).T[:, :, None, None], persistent=False)
         self.layers = nn.ModuleList({"c": Convolution, "a": Attention}[kind](shape) for kind in shape.layers)
-        self.slots = nn.Linear(shape.word_width, 2 * shape.label_width)
-        self.hidden = nn.Linear(shape.label_width, shape.label_width)
-        self.scores = _starting_at_zero(nn.Linear(shape.label_width, N_LABELS))
 
-    def forward(self, words: Tensor, segments: Tensor, letters: Tensor, priors: Tensor, slots: Tensor) -> Tensor:
-        """From rows of words [B, T, word_width] and N of their letters to those letters' scores [N, N_LABELS]."""
+    def bias_of(self, segments: Tensor) -> Tensor:
+        """What attention adds to its scores: it fades with distance, and stays inside a line."""
         places = torch.arange(segments.shape[1], device=segments.device).float()
         distance = places[:, None] - places
         fading = self.slopes[0] * functional.relu(distance) + self.slopes[1] * functional.relu(-distance)
-        bias = torch.where((segments[:, :, None] == segments[:, None])[:, None], -fading, -50.0)
+        return torch.where((segments[:, :, None] == segments[:, None])[:, None], -fading, -50.0)
+
+
+class Labeller(Context):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.slots = nn.Linear(shape.word_width, 2 * shape.label_width)
+        self.hidden = nn.Linear(shape.label_width, shape.label_width)
+        self.scores = starting_at_zero(nn.Linear(shape.label_width, N_LABELS))
+
+    def forward(self, words: Tensor, segments: Tensor, letters: Tensor, priors: Tensor, slots: Tensor) -> Tensor:
+        """From rows of words [B, T, word_width] and N of their letters to those letters' scores [N, N_LABELS]."""
+        bias = self.bias_of(segments)
         for layer in self.layers:
-            words = words + layer(_norm(words, self.shape.word_width), bias)
-        context = self.slots(_norm(words, self.shape.word_width)).reshape(-1, self.shape.label_width)
-        x = functional.relu(letters + _rows(context, slots))
+            words = words + layer(normalised(words, self.shape.word_width), bias)
+        context = self.slots(normalised(words, self.shape.word_width)).reshape(-1, self.shape.label_width)
+        x = functional.relu(letters + rows_at(context, slots))
         scores: Tensor = self.scores(x + functional.relu(self.hidden(x))) + priors
         return scores
 
@@ -152,5 +163,9 @@ class Network(nn.Module):
 
     def forward(self, features: list[Tensor], tokens: Tensor, segments: Tensor, rows: Tensor, slots: Tensor) -> Tensor:
         words, letters, priors = self.encoder(*features)
-        scores: Tensor = self.labeller(_rows(words, tokens), segments, _rows(letters, rows), _rows(priors, rows), slots)
+        scores: Tensor = self.labeller(rows_at(words, tokens), segments, rows_at(letters, rows), rows_at(priors, rows), slots)
         return scores
+
+    @staticmethod
+    def loss(scores: Tensor, labels: Tensor) -> Tensor:
+        return functional.cross_entropy(scores, labels, reduction="sum")

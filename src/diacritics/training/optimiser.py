@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
-
-from diacritics.training.network import Network
+from torch import Tensor, nn
 
 _MOMENTUM, _WEIGHT_DECAY = 0.93, 0.05
 _ADAM_BETAS = 0.9, 0.98
@@ -17,7 +15,7 @@ _NOT_HIDDEN = ("encoder.letters", "encoder.evidence", "encoder.prior", "labeller
 class Optimiser:
     """Updates one parameter at a time, so that threads can share a step. torch's own Muon needs fast bfloat16."""
 
-    def __init__(self, network: Network, products: torch.dtype) -> None:
+    def __init__(self, network: nn.Module, products: torch.dtype) -> None:
         self._products = products
         self.parameters = dict(network.named_parameters())
         self.state: dict[str, Tensor] = {}

@@ -24,7 +24,7 @@ from diacritics.tagger.tagger import FORMAT, LEXICON_FILE, MANIFEST, describe_mo
 from diacritics.tasks.diacritics import Diacritizer, Options
 from diacritics.training.batches import Batches
 from diacritics.training.recipe import WINDOW, Recipe
-from diacritics.training.trainer import EmbeddedTrainer
+from diacritics.training.trainer import TaggerTrainer
 
 if TYPE_CHECKING:
     from diacritics.training.large import LargeTrainer
@@ -137,9 +137,9 @@ class TrainingRun:
         return manifest
 
 
-def _trainer_for(recipe: Recipe) -> "type[EmbeddedTrainer | LargeTrainer]":
+def _trainer_for(recipe: Recipe) -> "type[TaggerTrainer | LargeTrainer]":
     if not recipe.encoder:
-        return EmbeddedTrainer
+        return TaggerTrainer
     from diacritics.training.large import LargeTrainer  # transformers is slow to import
 
     return LargeTrainer

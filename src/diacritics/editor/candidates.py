@@ -1,0 +1,115 @@
+"""The edits that each word may be tagged with: those that turn it into one known word, or two."""
+
+from collections.abc import Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from diacritics.arrays import Bytes, Hashes, Integers, spread
+from diacritics.editor.spellings import POWERS, SKELETON, WIDTH, Spellings, hash_skeletons
+from diacritics.editor.vocabulary import Vocabulary, level_of
+
+N_CHOICES = 10  # for one word, the first being to keep it
+COMMON = int(level_of(300))  # a word of this level is no typing slip
+
+
+def _swaps(*groups: str) -> list[tuple[str, str]]:
+    """Each form of a group in place of each other; `_` is nothing."""
+    return [(old.strip("_"), new.strip("_")) for group in groups for old, new in permutations(group.split(), 2)]
+
+
+# Edits of the skeleton that are open to every word, however common. Trained models store their places.
+ENDINGS = _swaps(
+    *("ون ين", "ان ين", "_ ا", "وا ون", "_ ي", "_ ه", "_ ت", "ها هم", "ذي تي", "ي ين", "و ي ا", "ا ه", "ه ت", "ه تا"),
+    *("_ ء", "ء يء", "_ ن"),
+)
+BEGINNINGS = _swaps("ي ت", "وي وت", "في فت", "سي ست", "لي لت", "_ ال", "و وال", "ب بال", "ل لل", "تا تء", "يا يء")
+_RULES = ENDINGS + BEGINNINGS
+_OLD, _NEW = (hash_skeletons(side) for side in zip(*_RULES, strict=True))
+_OLD_LENGTHS, _NEW_LENGTHS = (np.array(list(map(len, side))) for side in zip(*_RULES, strict=True))
+_IS_ENDING = np.arange(len(_RULES)) < len(ENDINGS)
+
+_LETTERS = np.unique(SKELETON[1:])
+_N = int(SKELETON.max()) + 1
+KEEP, RESPELL, SWAP, SPLIT, FIRST_RULE = range(5)
+_DELETE = FIRST_RULE + len(_RULES)  # each of these is followed by the numbers for its letters
+FIRST_TYPO, _INSERT, _REPLACE = _DELETE, _DELETE + _N, _DELETE + 2 * _N
+N_OPERATIONS = _REPLACE + _N * _N
+
+# Levels by which each kind of edit is favoured when a word has more candidates than places.
+_HEAD_STARTS = np.zeros(N_OPERATIONS, np.int64)
+_HEAD_STARTS[[RESPELL, SWAP]], _HEAD_STARTS[FIRST_RULE:FIRST_TYPO] = (60, 3), 8
+_HEAD_STARTS[FIRST_RULE : FIRST_RULE + 8] = 16  # the spellings of case and mood
+
+
+class Candidates(NamedTuple):
+    """Sorted by owner."""
+
+    owners: Integers  # the word
+    operations: Integers
+    rows: Integers  # in the vocabulary
+    second_rows: Integers  # of a split; otherwise -1
+
+
+def find_candidates(words: Spellings, own_levels: Bytes, vocabulary: Vocabulary) -> Candidates:
+    """`own_levels` says how common each word is as it was typed."""
+    is_editable = (words.lengths > 0) & (words.lengths < WIDTH)
+    rare = np.flatnonzero(is_editable & (own_levels < COMMON))
+    found = [_splits(words, rare, vocabulary)]
+    for owners, operations, hashes in (*_rules(words, np.flatnonzero(is_editable)), *_typos(words, rare)):
+        rows, places = vocabulary.rows(hashes.ravel())
+        cells = np.unravel_index(places, hashes.shape)
+        chosen = np.broadcast_to(operations, hashes.shape)[cells]
+        found.append(Candidates(owners[cells[0]], chosen, rows, np.full(len(rows), -1)))
+    owners, operations, rows, second_rows = map(np.concatenate, zip(*found, strict=True))
+
+    levels = vocabulary.levels[rows].astype(np.int64)
+    levels = np.where(second_rows < 0, levels, (levels + 2 * np.minimum(levels, vocabulary.levels[second_rows])) // 3)
+    is_slip = (operations >= FIRST_TYPO) | (operations == SWAP) | (operations == SPLIT)
+    merits = levels + _HEAD_STARTS[operations]
+    gains = levels - own_levels[owners]
+    order = np.flatnonzero(np.where(is_slip, gains > 2, (gains > -_HEAD_STARTS[operations] - 2)))
+    order = order[((owners[order] * 256 - merits[order]) * N_OPERATIONS + operations[order]).argsort(kind="stable")]
+    order = order[spread(np.bincount(owners[order]))[1] < 2 * N_CHOICES]
+    # Several edits may give one result: the likeliest stands for them.
+    results = (owners * len(vocabulary.levels) + rows) * (len(vocabulary.levels) + 1) + second_rows
+    order = order[np.sort(np.unique(results[order], return_index=True)[1])]
+    return Candidates(owners[order], operations[order], rows[order], second_rows[order])
+
+
+def _rules(words: Spellings, owners: Integers) -> Iterator[tuple[Integers, Integers, Hashes]]:
+    yield owners, np.array(RESPELL), words.hashes[owners]
+    starts = np.where(_IS_ENDING, words.lengths[owners, None] - _OLD_LENGTHS, 0)
+    column = owners[:, None]
+    has_old = np.where(_IS_ENDING, words.tails[column, starts], words.heads[column, _OLD_LENGTHS]) == _OLD
+    places, rules = np.nonzero(has_old & (words.lengths[column] > _OLD_LENGTHS))
+    owners, starts = owners[places], starts[places, rules]
+    rest = _NEW[rules] + POWERS[_NEW_LENGTHS[rules]] * words.tails[owners, starts + _OLD_LENGTHS[rules]]
+    yield owners, FIRST_RULE + rules, words.heads[owners, starts] + POWERS[starts] * rest
+
+
+def _typos(words: Spellings, rare: Integers) -> Iterator[tuple[Integers, Integers, Hashes]]:
+    """One letter added, dropped, replaced or swapped with the next."""
+    numbers, places = spread(words.lengths[rare] + 1)
+    owners, power = rare[numbers], POWERS[places + 1]
+    heads, added = words.heads[owners, places], power[:, None] * _LETTERS
+    yield owners, _INSERT + _LETTERS.astype(np.int64), (heads + power * words.tails[owners, places])[:, None] + added
+
+    inside = places < words.lengths[owners]
+    owners, places, power, heads = owners[inside], places[inside], power[inside], heads[inside]
+    letters, following = SKELETON[words.letters[owners, places]], SKELETON[words.letters[owners, places + 1]]
+    rest, old = words.tails[owners, places + 1], letters.astype(np.int64)
+    yield owners, _DELETE + old, heads + POWERS[places] * rest
+    yield owners, _REPLACE + _N * old[:, None] + _LETTERS, (heads + power * rest)[:, None] + added[inside]
+    difference = following.astype(np.uint64) - letters
+    yield owners, np.array(SWAP), words.hashes[owners] + difference * (power - POWERS[places + 2])
+
+
+def _splits(words: Spellings, rare: Integers, vocabulary: Vocabulary) -> Candidates:
+    """Into two words of two letters or more, in each of their spellings."""
+    numbers, places = spread(np.maximum(words.lengths[rare] - 3, 0))
+    owners, places = rare[numbers], places + 2
+    rows, cuts = vocabulary.rows(words.heads[owners, places])
+    second_rows, firsts = vocabulary.rows(words.tails[owners[cuts], places[cuts]])
+    return Candidates(owners[cuts[firsts]], np.full(len(firsts), SPLIT), rows[firsts], second_rows)

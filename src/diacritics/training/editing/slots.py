@@ -1,0 +1,38 @@
+"""Training examples for the editor, token by token, and how punctuation is taken out of them."""
+
+from collections.abc import Iterable
+from random import Random
+from typing import NamedTuple
+
+from diacritics.text.punctuation import CLOSERS, LABELS, PUNCTUATION
+
+IGNORED = -100  # a label that the loss leaves out
+_LABEL_OF = {mark: label for label, mark in enumerate(LABELS) if mark}
+
+
+class Slot(NamedTuple):
+    form: str  # what the network reads
+    wanted: str | None  # what it should be; None where that is not known
+    mark: int = 0  # the label of the mark that is missing after it
+    joins: bool = False  # it is one word with the next
+
+
+def remove_marks(forms: Iterable[str], share: float, random: Random) -> list[Slot]:
+    """That share of the marks become labels of the tokens before them."""
+    slots: list[Slot] = []
+    is_removing = False
+    for form in forms:
+        before = slots[-1] if slots else Slot("", "")
+        if form in _LABEL_OF:
+            if before.mark and is_removing:  # the rest of ... or ؟!
+                continue
+            is_removing = before.form not in PUNCTUATION and random.random() < share
+            if is_removing:
+                slots[-1] = before._replace(mark=_LABEL_OF[form])
+            elif before.form or share < 1:
+                slots.append(Slot(form, form))
+        elif form in CLOSERS and before.mark:
+            slots[-1:] = before._replace(mark=0), Slot(form, form, before.mark)
+        else:
+            slots.append(Slot(form, form))
+    return slots
