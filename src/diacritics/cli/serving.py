@@ -11,7 +11,7 @@ from diacritics.cli.output import warn
 from diacritics.errors import needs_extra
 from diacritics.server.limits import Limits
 
-_SWITCH_INTERVAL = 0.0005  # seconds; by default, a small request waits 5 ms for a large one at each of its many steps
+_SWITCH_INTERVAL = 0.0005  # seconds; by default, a small request may wait 5 ms for a large one at each of its steps
 
 
 def serve(

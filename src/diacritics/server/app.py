@@ -17,7 +17,7 @@ from diacritics.server.access import Access
 from diacritics.server.lanes import Lanes
 from diacritics.server.limits import MOST_ANNOTATED, Limits
 from diacritics.server.models import Models, Result, Task
-from diacritics.server.refusals import Error, Problem, Refusal, failure
+from diacritics.server.refusals import Error, ErrorReply, Problem, Refusal, failure
 from diacritics.server.uploads import Uploads
 
 _ROUTES: dict[str, tuple[type[messages.Body], type[messages.Reply], str]] = {
@@ -50,11 +50,13 @@ class _Service:
                 async with self._uploads.holding(request) as content:
                     return await self._answer(request, route, kind.parse(content))
             except Refusal as refusal:
-                return refusal.reply()
+                return ErrorReply(refusal, request)
             except ClientDisconnect:
-                return Refusal(Problem.UPLOAD_TIMEOUT).reply()  # no one reads it
+                return Response()  # no one reads it
+            except asyncio.CancelledError:  # by a second Ctrl-C
+                return ErrorReply(Refusal(Problem.BUSY, "The server is stopping."), request)
             except Exception as error:
-                return failure(error).reply()
+                return ErrorReply(failure(error), request)
 
         return answer
 
@@ -70,7 +72,7 @@ class _Service:
         finally:
             future.cancel()
         if isinstance(outcome := future.result(), Refusal):
-            return outcome.reply()
+            return ErrorReply(outcome, request)
         return Response(_content(task, outcome, isinstance(body.text, list)), 200, _HEADERS, "application/json")
 
 
@@ -93,8 +95,8 @@ def _content(task: Task, results: list[Result], is_list: bool) -> bytes:
     return b'{"output":%b,"%b":%b}' % (output, b"words" if task.words else b"edits", details)
 
 
-async def _no_route(_: Request, error: Any) -> Response:
-    reply = Refusal(_OF_ROUTING[error.status_code]).reply()
+async def _no_route(request: Request, error: Any) -> Response:
+    reply = ErrorReply(Refusal(_OF_ROUTING[error.status_code]), request)
     reply.headers.update(error.headers or {})
     return reply
 
@@ -112,6 +114,7 @@ def create_app(models: Models, access: Access, limits: Limits) -> FastAPI:
         version=__version__,
         redoc_url=None,  # it loads a logo from its makers
         redirect_slashes=False,
+        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
         exception_handlers=dict.fromkeys(_OF_ROUTING, _no_route),
     )
     service, unused = _Service(models, access, limits), Problem.FORBIDDEN if access.token else Problem.UNAUTHORIZED

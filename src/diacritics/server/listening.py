@@ -94,6 +94,7 @@ def create_server(app: FastAPI, limits: Limits) -> uvicorn.Server:
         app,
         http=_Connection,
         ws="none",
+        lifespan="off",
         timeout_keep_alive=limits.patience,  # type: ignore[arg-type]
         log_level="warning",
         access_log=False,  # a URL may hold text

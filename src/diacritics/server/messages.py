@@ -19,7 +19,8 @@ _STRINGS_AND_SIGNS = re.compile(rb'(?s)"(?:[^"\\]++|\\.)*+"?|[,\[{]')
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+    # `parse` refuses unknown options: pydantic would take seconds to describe each of very many.
+    model_config = ConfigDict(strict=True, extra="allow", json_schema_extra={"additionalProperties": False})
 
     text: str | Strings = Field(description="A string, or a list of them.")
     format: Literal["text", "markdown", "html", "srt", "vtt"] = Field(
@@ -33,25 +34,25 @@ class Body(BaseModel):
         if is_crowded and any(islice(_STRINGS_AND_SIGNS.finditer(content), _MOST_SIGNS, None)):
             raise Refusal(Problem.TOO_LARGE, _TOO_MANY)
         try:
-            return cls.model_validate_json(content.removeprefix(codecs.BOM_UTF8))
+            body = cls.model_validate_json(content.removeprefix(codecs.BOM_UTF8))
         except ValidationError as error:
-            raise cls._refusal(error) from None
+            raise _refusal_for(error) from None
+        if body.model_extra:
+            name, known = next(iter(body.model_extra))[:40], ", ".join(cls.model_fields)
+            raise Refusal(Problem.INVALID_REQUEST, f"There is no option {name!r} here: choose from {known}.")
+        return body
 
-    @classmethod
-    def _refusal(cls, error: ValidationError) -> Refusal:
-        faults = error.errors(include_url=False, include_context=False, include_input=False)
-        if any(fault["type"] == "too_long" for fault in faults):
-            return Refusal(Problem.TOO_LARGE, _TOO_MANY)
-        kind, place, message = faults[0]["type"], faults[0]["loc"], faults[0]["msg"]
-        if kind == "json_invalid":
-            return Refusal(Problem.INVALID_JSON, f"{message}. The body must be JSON in UTF-8.")
-        if kind == "extra_forbidden":
-            detail = f"There is no option {str(place[0])[:40]!r} here: choose from {', '.join(cls.model_fields)}."
-        elif not place or place[0] == "text":
-            detail = 'The body must be an object whose "text" is a string or a list of strings.'
-        else:
-            detail = f"{place[0]}: {message}."
-        return Refusal(Problem.INVALID_REQUEST, detail)
+
+def _refusal_for(error: ValidationError) -> Refusal:
+    faults = error.errors(include_url=False, include_context=False, include_input=False)
+    if any(fault["type"] == "too_long" for fault in faults):
+        return Refusal(Problem.TOO_LARGE, _TOO_MANY)
+    place, message = faults[0]["loc"], faults[0]["msg"]
+    if faults[0]["type"] == "json_invalid":
+        return Refusal(Problem.INVALID_JSON, f"{message}. The body must be JSON in UTF-8.")
+    if place and place[0] != "text":
+        return Refusal(Problem.INVALID_REQUEST, f"{place[0]}: {message}.")
+    return Refusal(Problem.INVALID_REQUEST, 'The body must be an object whose "text" is a string or a list of strings.')
 
 
 class _Marking(Body):

@@ -1,11 +1,17 @@
 """Every way in which a request can fail, and the replies that say so."""
 
+import asyncio
 import logging
 import traceback
+from contextlib import suppress
 from enum import Enum
 
 from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+_LINGER = 5  # seconds
 
 
 class Problem(Enum):
@@ -20,7 +26,7 @@ class Problem(Enum):
     TOO_LARGE = 413, "The request is over a limit."
     INVALID_REQUEST = 422, "A field is missing, unknown or wrong, or a lexicon or a document cannot be read."
     INTERNAL_ERROR = 500, "The server failed. Its log says where."
-    MODEL_FAILED = 502, "The endpoint or the pretrained model behind the server gave no answer."
+    MODEL_FAILED = 502, "The endpoint that the server uses as its model gave no answer."
     BUSY = 503, "Too much work is waiting. Try again after the seconds in Retry-After."
 
     def __init__(self, status: int, meaning: str) -> None:
@@ -43,9 +49,21 @@ class Refusal(Exception):
     def __init__(self, problem: Problem, detail: str = "") -> None:
         self.problem, self.detail = problem, detail or problem.meaning
 
-    def reply(self) -> JSONResponse:
-        error = Error(code=self.problem.code, detail=self.detail)
-        return JSONResponse(error.model_dump(), self.problem.status, _HEADERS.get(self.problem))
+
+class ErrorReply(JSONResponse):
+    def __init__(self, refusal: Refusal, request: Request) -> None:
+        problem, self._request = refusal.problem, request
+        super().__init__({"code": problem.code, "detail": refusal.detail}, problem.status, _HEADERS.get(problem))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer at once, then discard any upload: a client that is still sending would otherwise see only a reset."""
+        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+        await send({"type": "http.response.body", "body": self.body, "more_body": True})
+        with suppress(TimeoutError, ClientDisconnect, RuntimeError):  # the last: it has all been read
+            async with asyncio.timeout(_LINGER):
+                async for _ in self._request.stream():
+                    pass
+        await send({"type": "http.response.body"})
 
 
 def failure(error: Exception, problem: Problem = Problem.INTERNAL_ERROR) -> Refusal:

@@ -10,7 +10,7 @@ from diacritics.server.limits import Limits
 from diacritics.server.refusals import Problem, Refusal
 
 _BODIES_HELD = 5  # all requests together may hold this many of the largest
-_ALWAYS_ROOM_FOR = 64_000  # bytes, so that large uploads cannot shut small ones out
+_SMALL = 64_000  # bytes: such a body gets no more time, and large uploads cannot shut it out
 _SLOWEST = 10_000  # bytes a second
 
 
@@ -38,9 +38,10 @@ class Uploads:
                     body += chunk
                     self._room -= len(chunk)
                     self._check_size(len(body))
-                    if self._room < 0 and len(body) > _ALWAYS_ROOM_FOR:
-                        raise Refusal(Problem.BUSY)
-                    deadline.reschedule(min(now(), start + len(body) / _SLOWEST) + patience)
+                    if len(body) > _SMALL:
+                        if self._room < 0:
+                            raise Refusal(Problem.BUSY)
+                        deadline.reschedule(min(now(), start + len(body) / _SLOWEST) + patience)
         except TimeoutError:
             raise Refusal(Problem.UPLOAD_TIMEOUT) from None
 
