@@ -1,7 +1,7 @@
 """Gathering new folders, earlier measurements and published figures into one set of results."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -15,76 +15,93 @@ from diacritics.report.published import PUBLISHED, reported_systems
 from diacritics.report.results import Measurements, ReferenceSet, Results, Scaling, ScalingPoint, Source, System
 from diacritics.report.speeds import read_speeds
 
-_REPORTED = [System(**system) for system in reported_systems()]
 
+class Collection:
+    """An earlier report's measurement stays, unless its folder is read again or a list gives its id to another."""
 
-def collect(
-    entries: Sequence[Entry], earlier: Measurements, speeds: Path | None, warn: Callable[[str], None]
-) -> Results:
-    """An earlier measurement stays, unless its folder is read again or a list gives its id to another."""
-    found = _only(earlier, {system.id for system in earlier.systems if system.origin == "measured"} | _logs(earlier))
-    for entry, name in zip(entries, default_ids(entries), strict=True):
-        try:
-            found = _add(found, entry, name)
-        except InputError as error:
-            if not entry.was_found:
-                raise
-            warn(f"left out: {error}")
-    if speeds:
-        timed = read_speeds(speeds, [system.id for system in found.systems])
+    def __init__(self, earlier: Measurements | None) -> None:
+        self._found = earlier or Measurements()
+        self._keep(self._folders().keys())
+
+    def _folders(self) -> dict[str, str]:
+        """The folder of each measured system and training log, by id."""
+        systems = {system.id: system.folder or "" for system in self._found.systems if system.origin == "measured"}
+        return systems | {loss.id: loss.folder for loss in self._found.losses}
+
+    def _keep(self, ids: Container[str]) -> None:
+        found = self._found
+        self._found = Measurements(
+            test_sets=found.test_sets,
+            systems=[row for row in found.systems if row.id in ids],
+            losses=[row for row in found.losses if row.id in ids],
+            speeds=[row for row in found.speeds if row.system in ids],
+            protocols=[row for row in found.protocols if row.system in ids],
+            errors=[row for row in found.errors if row.system in ids],
+        )
+
+    def add_all(self, entries: Sequence[Entry], tell: Callable[[str], None], warn: Callable[[str], None]) -> None:
+        read = {entry.place() for entry in entries}
+        for entry, name in zip(entries, default_ids(entries), strict=True):
+            tell(f"Reading {entry.place()}")
+            try:
+                self._add(entry, name, warn)
+            except InputError as error:
+                if not entry.was_found:
+                    raise
+                warn(f"skipped: {error}")
+        if kept := [name for name, folder in self._folders().items() if folder not in read]:
+            tell(f"Keeping {len(kept)} earlier measurements of this report; --fresh drops them")
+
+    def _add(self, entry: Entry, name: str, warn: Callable[[str], None]) -> None:
+        folders, published = self._folders(), PUBLISHED["systems"].keys()
+        if entry.id in published:
+            raise InputError(f"[{entry.id}] is the id of a published system: choose another")
+        same = next((known for known, folder in folders.items() if folder == entry.place()), None)
+        names = (f"{name}-{number}" if number > 1 else name for number in count(1))
+        new_id = entry.id or same or next(free for free in names if free not in folders.keys() | published)
+        new = measure(entry.model_copy(update={"id": new_id}))
+        for old in (system for system in self._found.systems if system.id in (same, new_id)):
+            if not new.systems or (old.signature, old.pooled) != (new.systems[0].signature, new.systems[0].pooled):
+                warn(f"{entry.place()} has other results than {old.id} had in this report, and takes its place")
+            else:  # the same run: its timings still hold, and so does what a list once said of it
+                timed = (speed for speed in self._found.speeds if speed.system == old.id and speed.controlled)
+                new.speeds += [speed.model_copy(update={"system": new_id}) for speed in timed]
+                described = set() if entry.id else {"name", "group", "parameters", "note"}
+                new.systems = [new.systems[0].model_copy(update=old.model_dump(include=described))]
+        for loss in [] if entry.id else new.losses:
+            loss.name = next((old.name for old in self._found.losses if old.id == same), loss.name)
+        self._keep(folders.keys() - {same, new_id})
+        self._found = Measurements(**{field: rows + getattr(new, field) for field, rows in self._found})
+
+    def add_speeds(self, path: Path) -> None:
+        timed = read_speeds(path, [system.id for system in self._found.systems])
         renewed = {speed.system for speed in timed}
-        found.speeds = timed + [old for old in found.speeds if not (old.controlled and old.system in renewed)]
-    found.systems += _REPORTED
-    found.test_sets = _test_sets(found)
-    return Results(
-        **dict(found),
-        version=__version__,
-        sources=[Source(id=name, **source) for name, source in PUBLISHED["sources"].items()],
-        scaling=_scaling(found.systems),
-        protocol_cases=cases(),
-        findings=check_findings(found),
-    )
+        self._found.speeds = timed + [s for s in self._found.speeds if not (s.controlled and s.system in renewed)]
+
+    def results(self) -> Results:
+        reported = [System(**system) for system in reported_systems()]
+        found = self._found.model_copy(update={"systems": _told_apart(self._found.systems) + reported})
+        found.test_sets = _test_sets(found)
+        found.speeds = sorted(found.speeds, key=lambda speed: not speed.controlled)
+        return Results(
+            **dict(found),
+            version=__version__,
+            sources=[Source(id=name, **source) for name, source in PUBLISHED["sources"].items()],
+            scaling=_scaling(found.systems),
+            protocol_cases=cases(),
+            findings=check_findings(found),
+        )
 
 
-def _logs(found: Measurements) -> set[str]:
-    return {loss.id for loss in found.losses}
-
-
-def folders_of(found: Measurements) -> dict[str, str]:
-    """The folder of each measured system and training log, by id."""
-    return {s.id: s.folder for s in found.systems if s.folder} | {loss.id: loss.folder for loss in found.losses}
-
-
-def _only(found: Measurements, ids: set[str]) -> Measurements:
-    return Measurements(
-        test_sets=found.test_sets,
-        systems=[row for row in found.systems if row.id in ids],
-        losses=[row for row in found.losses if row.id in ids],
-        speeds=[row for row in found.speeds if row.system in ids],
-        protocols=[row for row in found.protocols if row.system in ids],
-        errors=[row for row in found.errors if row.system in ids],
-    )
-
-
-def _add(found: Measurements, entry: Entry, name: str) -> Measurements:
-    folders, published = folders_of(found), {system.id for system in _REPORTED}
-    if entry.id in published:
-        raise InputError(f"[{entry.id}] is the id of a published system: choose another")
-    same = next((known for known, folder in folders.items() if folder == entry.place()), None)
-    names = (f"{name}-{number}" if number > 1 else name for number in count(1))
-    new_id = entry.id or same or next(free for free in names if free not in folders.keys() | published)
-    before = next((system for system in found.systems if system.id == same), None)
-    new = measure(entry.model_copy(update={"id": new_id}))
-    if before and new.systems and (before.id, before.pooled) == (new_id, new.systems[0].pooled):
-        # The same run again: its timings still hold, and so does what a list once said of it.
-        new.speeds += [speed for speed in found.speeds if speed.system == same and speed.controlled]
-        if not entry.id:
-            described = before.model_dump(include={"name", "group", "parameters", "note"})
-            new.systems = [new.systems[0].model_copy(update=described)]
-    for loss in new.losses if not entry.id else []:
-        loss.name = next((old.name for old in found.losses if old.id == same), loss.name)
-    kept = _only(found, folders.keys() - {same, new_id})
-    return Measurements(**{field: rows + getattr(new, field) for field, rows in kept})
+def _told_apart(systems: list[System]) -> list[System]:
+    """Two runs of one name, in one table, get their ids as well."""
+    uses = Counter((system.name, system.test_set, system.protocol) for system in systems)
+    return [
+        system.model_copy(update={"name": f"{system.name} ({system.id})"})
+        if uses[system.name, system.test_set, system.protocol] > 1
+        else system
+        for system in systems
+    ]
 
 
 def _test_sets(found: Measurements) -> list[ReferenceSet]:

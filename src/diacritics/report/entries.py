@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from diacritics.data.files import open_text, reading
 from diacritics.errors import InputError
 from diacritics.report.results import Group, validating
-from diacritics.runs.folder import MANIFEST
+from diacritics.runs.folder import EDITING_MANIFEST, MANIFEST, PREDICTIONS
 from diacritics.runs.leaderboard import short_names
+from diacritics.tagger import tagger
 
 TRAINING_LOG = "training_log.csv"
 
@@ -44,7 +45,9 @@ def slug(name: str) -> str:
 
 
 def _is_readable(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file() or (folder / TRAINING_LOG).is_file()
+    """A run of another task counts, so that it is refused by name."""
+    is_tagger = (folder / tagger.MANIFEST).is_file() and (folder / TRAINING_LOG).is_file()
+    return is_tagger or any((folder / name).is_file() for name in (MANIFEST, EDITING_MANIFEST, PREDICTIONS))
 
 
 def search(root: Path) -> Iterator[Entry]:
@@ -64,7 +67,7 @@ def _listed(path: Path) -> Iterator[Entry]:
             entry = Entry(id=name, **Description.model_validate(table).model_dump())
         entry.folder = path.parent / entry.folder
         if not _is_readable(entry.folder):
-            raise InputError(f"{path}, [{name}]: {entry.place()} has neither {MANIFEST} nor {TRAINING_LOG}")
+            raise InputError(f"{path}, [{name}]: {entry.place()} is no run folder, and no tagger with its training log")
         yield entry
 
 

@@ -9,6 +9,7 @@ from diacritics.report.published import PUBLISHED
 from diacritics.report.results import MEASURED, STUDY_SET, Check, Finding, Measurements, System, Verdict
 
 FEWEST_PARAGRAPHS = 100  # a smaller run is shown, but is no evidence
+IN_WIKINEWS = 146  # of SadeedDiac-25's paragraphs. The audit needs both sets, so a test runs it and the report does not
 
 _CLAIMS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text("utf-8"))
 _FACTS = PUBLISHED["facts"]
@@ -66,9 +67,9 @@ def _sentence_endings(evidence: _Evidence) -> Iterator[Check]:
             yield _check("Word endings raise DER", rates.DER_ce > rates.DER_noce, "study", [system.id], figures)
     for row in evidence.errors:
         der = {position.id: position.DER for position in row.positions}
-        figures = {"DER at a sentence's end": der["sentence-final"], "other words' ends": der["word-final"]}
+        figures = {"DER there": der["sentence-final"], "at other word ends": der["word-final"]}
         holds = der["sentence-final"] > der["word-internal"]
-        figures["inside words"] = der["word-internal"]
+        figures["inside"] = der["word-internal"]
         yield _check("A sentence's end is worse than the inside", holds, MEASURED, [row.system], figures)
 
 
@@ -115,9 +116,14 @@ def _fixed_denominator(_: _Evidence) -> Iterator[Check]:
 
 
 def _no_contamination(_: _Evidence) -> Iterator[Check]:
-    yield _check("The stated overlap", None, "study", [], {"%": _FACTS["overlap_percent"]})
-    figures = {"of the 1,200 paragraphs": _FACTS["interscript_verbatim_paragraphs"]}
+    yield _check("The stated overlap", None, "study", [], {"% overlap": _FACTS["overlap_percent"]})
+    figures = {"paragraphs of the benchmark": _FACTS["interscript_verbatim_paragraphs"]}
     yield _check("Found word for word in the corpus", None, "interscript", [], figures)
+
+
+def _modern_half_unpublished(_: _Evidence) -> Iterator[Check]:
+    figures: dict[str, float] = {"paragraphs found there": IN_WIKINEWS}
+    yield _check("None is in the marked WikiNews-2014 set", not IN_WIKINEWS, MEASURED, [], figures)
 
 
 _CHECKS: dict[str, Callable[[_Evidence], Iterator[Check]]] = {
@@ -130,6 +136,7 @@ _CHECKS: dict[str, Callable[[_Evidence], Iterator[Check]]] = {
     "fair-comparison": _fair_comparison,
     "fixed-denominator": _fixed_denominator,
     "no-contamination": _no_contamination,
+    "modern-half-unpublished": _modern_half_unpublished,
 }
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from diacritics.errors import InputError
 
@@ -177,7 +177,7 @@ class Check(Record):
     holds: bool | None  # None if the figures bear on the claim but cannot decide it
     source: str
     systems: list[str] = []
-    figures: dict[str, float]
+    figures: dict[str, int | float]
 
 
 class Finding(Record):
@@ -212,8 +212,14 @@ class Results(Measurements):
     findings: list[Finding]
     files: dict[str, str] = {}  # the SHA-256 of each file that was written beside this one
 
-    def name_of(self, system: str) -> str:
-        return next(found.name for found in self.systems if found.id == system)
+    @model_validator(mode="after")
+    def _names_known_sets(self) -> Self:
+        if unknown := {system.test_set for system in self.systems} - {known.id for known in self.test_sets}:
+            raise ValueError(f"there is no test set {unknown.pop()}")
+        return self
+
+    def system(self, name: str) -> System:
+        return next(found for found in self.systems if found.id == name)
 
     def label_of(self, source: str) -> str:
         """What stands beside every figure."""
@@ -221,8 +227,12 @@ class Results(Measurements):
             return "measured here"
         return "reported by " + next(found.name for found in self.sources if found.id == source)
 
-    def set_of(self, test_set: str) -> ReferenceSet:
-        return next(found for found in self.test_sets if found.id == test_set)
+    def set_name(self, test_set: str) -> str:
+        """With its size, unless it is the study's: a probe has the name of its whole benchmark."""
+        found = next(found for found in self.test_sets if found.id == test_set)
+        if found.id == STUDY_SET:
+            return found.name
+        return f"{found.name or f'test set {found.checksum}'} ({found.paragraphs:,} paragraphs)"
 
 
 @contextmanager
@@ -232,4 +242,5 @@ def validating(name: object) -> Iterator[None]:
         yield
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"{name}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        field = ".".join(map(str, first["loc"]))
+        raise InputError(": ".join(filter(None, [str(name), field, first["msg"]]))) from error

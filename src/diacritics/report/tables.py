@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 Rows = Sequence[Sequence[object]]
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -18,6 +18,11 @@ def heading_of(key: str) -> str:
     return key if key[:3] in ("DER", "WER") else key.replace("_", " ")
 
 
+def one_line(text: str) -> str:
+    """Without the control characters that would break a table, or that XML forbids."""
+    return _CONTROLS.sub(" ", text)
+
+
 def as_text(rows: Rows) -> list[tuple[str, ...]]:
     """Cells as they are shown: a column's fractions get equally many decimals, and control characters go."""
     return list(zip(*map(_column_text, zip(*rows, strict=True)), strict=True))
@@ -27,7 +32,7 @@ def _column_text(cells: Sequence[object]) -> list[str]:
     fractions = [cell for cell in cells if isinstance(cell, float)]
     decimals = next((n for n in range(2, 7) if all(round(cell, n) == cell for cell in fractions)), 7)
     return [
-        f"{cell:.{decimals}f}" if isinstance(cell, float) else "-" if cell is None else _CONTROLS.sub(" ", str(cell))
+        f"{cell:.{decimals}f}" if isinstance(cell, float) else "-" if cell is None else one_line(str(cell))
         for cell in cells
     ]
 
