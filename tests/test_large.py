@@ -21,7 +21,7 @@ from diacritics.hub.large_tagger import LargeTagger
 from diacritics.text.marks import N_LABELS, UNKNOWN
 from diacritics.training.large import average_models
 from diacritics.training.recipe import Recipe
-from diacritics.training.run import TrainingRun
+from diacritics.training.tagger_run import TaggerRun
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +33,8 @@ def corpus(tmp_path_factory, sentences):
 
 def trained(folder, corpus, encoder, base=None, seconds=None, **recipe):
     recipe = Recipe(**{"steps": 2, "windows": 2, "encoder": str(encoder)} | recipe)
-    run = TrainingRun(Corpus.load(corpus), Path(folder), recipe, base and Path(base), "cpu")
-    if run.train({}, lambda _: None, seconds):
+    run = TaggerRun(Corpus.load(corpus), Path(folder), recipe, base and Path(base), "cpu")
+    if run.train(lambda _: None, seconds):
         run.export()
     return run
 

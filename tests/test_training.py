@@ -19,7 +19,7 @@ from diacritics.tagger.tagger import EMBEDDED
 from diacritics.training import export
 from diacritics.training.batches import N_FOLDS, Batches
 from diacritics.training.recipe import Recipe
-from diacritics.training.run import TrainingRun
+from diacritics.training.tagger_run import TaggerRun
 
 RECIPE = Recipe(steps=6, windows=4)
 
@@ -32,7 +32,7 @@ def corpus(tmp_path_factory, sentences):
 
 
 def run_in(folder, corpus, recipe=RECIPE, base=None):
-    return TrainingRun(Corpus.load(corpus), Path(folder), recipe, base, "cpu")
+    return TaggerRun(Corpus.load(corpus), Path(folder), recipe, base, "cpu")
 
 
 def test_a_model_trained_from_scratch_learns_and_runs(cli, corpus, sentences):
@@ -48,7 +48,7 @@ def test_a_model_trained_from_scratch_learns_and_runs(cli, corpus, sentences):
 
 def test_a_warm_start_keeps_what_the_shipped_model_knows(corpus):
     run = run_in("model", corpus, base=EMBEDDED)
-    assert run.train({}, lambda _: None)
+    assert run.train(lambda _: None)
     assert run.export()["tokens_trained"] > json.loads((EMBEDDED / "model.json").read_text("utf-8"))["tokens_trained"]
     unseen = [
         "أكد رئيس الوزراء أن الحكومة ستواصل دعم المشروعات الصغيرة والمتوسطة",
@@ -60,12 +60,12 @@ def test_a_warm_start_keeps_what_the_shipped_model_knows(corpus):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_resumed_run_ends_exactly_where_an_unbroken_one_does(corpus):
     whole = run_in("whole", corpus)
-    whole.train({}, lambda _: None)
-    assert not run_in("broken", corpus).train({}, lambda _: None, seconds=0)
+    whole.train(lambda _: None)
+    assert not run_in("broken", corpus).train(lambda _: None, seconds=0)
     resumed = run_in("broken", corpus)
     assert resumed.trainer.step == 1
     resumed.trainer.workers = 1  # as on a GPU
-    assert resumed.train({}, lambda _: None)
+    assert resumed.train(lambda _: None)
     for first, second in zip(whole.trainer.network.parameters(), resumed.trainer.network.parameters(), strict=True):
         assert torch.equal(first, second)
     with pytest.raises(InputError, match="another seed"):
@@ -79,7 +79,7 @@ def test_an_export_that_disagrees_is_discarded(corpus, monkeypatch):
 
     monkeypatch.setattr("diacritics.training.trainer.export_network", write_another_network)
     run = run_in("model", corpus)
-    run.train({}, lambda _: None)
+    run.train(lambda _: None)
     with pytest.raises(InputError, match="disagrees"):
         run.export()
     assert sorted(file.name for file in Path("model").iterdir()) == ["checkpoint.pt", "training_log.csv"]
@@ -130,7 +130,7 @@ def test_a_model_of_format_1_gives_what_it_gave_and_can_be_trained_on(corpus):
     expected = (folder / "expected.txt").read_text("utf-8").splitlines()
     assert diacritize(strip(expected), model=folder) == expected
     run = run_in("model", corpus, base=folder)
-    run.train({}, lambda _: None)
+    run.train(lambda _: None)
     assert run.export()["format"] == 2
 
 

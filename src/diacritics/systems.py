@@ -8,12 +8,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from diacritics.choices import Decoding
+from diacritics.choices import Decoding, Task
+from diacritics.editor.editor import EMBEDDED_EDITOR, Editor, embedded_editor
 from diacritics.errors import InputError, needs_extra
 from diacritics.hub.catalogue import KEY_VARIABLE, ModelChoice
 from diacritics.tagger.tagger import EMBEDDED, MANIFEST, Scorer, Tagger, describe_model, embedded_tagger, model_checksum
 from diacritics.tasks.answers import Answer, Asker, GivenAnswer
+from diacritics.tasks.correction import CONFIDENCE, Corrector
 from diacritics.tasks.diacritics import Diacritizer
+from diacritics.tasks.punctuation import Punctuator
 
 if TYPE_CHECKING:
     import torch
@@ -44,10 +47,10 @@ class _Marker:
         return list(map(Answer, self._diacritizer.mark_texts(texts)))
 
 
-def tagger_folder(model: str | Path | None) -> Path:
-    """The folder of one of our own taggers."""
+def tagger_folder(model: str | Path | None, task: Task = Task.DIACRITICS) -> Path:
+    """The folder of one of our own models."""
     if model is None or model == "embedded":
-        return EMBEDDED
+        return EMBEDDED if task == Task.DIACRITICS else EMBEDDED_EDITOR
     if not Path(model).is_dir():
         raise InputError(f"there is no model folder {model}: give one that `diacritics train` wrote")
     return Path(model).resolve()
@@ -122,8 +125,12 @@ def load_diacritizer(choice: ModelChoice) -> Diacritizer:
     """Loaded once, and again when a folder that it came from has changed, or an endpoint's key."""
     if _is_endpoint(choice):
         return _load(choice, os.environ.get(KEY_VARIABLE))
-    folders = [Path(place) for place in (choice.model, choice.adapter) if place and Path(place).is_dir()]
-    return _load(choice, tuple((file.resolve(), file.stat().st_mtime_ns) for f in folders for file in f.glob("*.json")))
+    return _load(choice, _version_of(choice.model, choice.adapter))
+
+
+def _version_of(*places: str | None) -> object:
+    folders = [Path(place) for place in places if place and Path(place).is_dir()]
+    return tuple((file.resolve(), file.stat().st_mtime_ns) for folder in folders for file in folder.glob("*.json"))
 
 
 @lru_cache(2)
@@ -141,3 +148,28 @@ def _load(choice: ModelChoice, _version: object) -> Diacritizer:
     if not choice.decoding and kind_of(entry) == "causal":
         entry = replace(entry, decoding=Decoding.LOCKED)
     return _advised_by(open_system(entry), entry.batch_size, entry.decoding == Decoding.LOCKED)
+
+
+def load_punctuator(model: str | None = None, threads: int | None = None) -> Punctuator:
+    scorer = _load_editor(Task.PUNCTUATION, model, _version_of(model))
+    return Punctuator(scorer, threads if scorer.wants_threads else 1)
+
+
+def load_corrector(model: str | None = None, confidence: float | None = None, threads: int | None = None) -> Corrector:
+    if confidence is not None and not 0.5 <= confidence <= 1:
+        raise InputError("the confidence must be from 0.5 to 1")
+    suggester = _load_editor(Task.CORRECTION, model, _version_of(model))
+    return Corrector(suggester, confidence or CONFIDENCE, threads if suggester.wants_threads else 1)
+
+
+@lru_cache(4)
+def _load_editor(task: Task, model: str | None, _version: object) -> Any:
+    if model is None or model == "embedded":
+        return embedded_editor()
+    if Path(model, MANIFEST).is_file() and describe_model(Path(model), task)["size"] == "embedded":
+        return Editor.load(Path(model))
+    with needs_extra("train", f"{model} is no embedded model, and loading it"):
+        from diacritics.hub.punctuator import PretrainedPunctuator
+        from diacritics.hub.rewriter import Rewriter
+
+    return (PretrainedPunctuator if task == Task.PUNCTUATION else Rewriter).load(model)

@@ -80,16 +80,16 @@ def train(
     with needs_extra("train", "Training"):
         import onnxscript  # noqa: F401 (the export needs it: better to fail now than after hours)
 
-        from diacritics.training.run import TrainingRun
+        from diacritics.training.tagger_run import TaggerRun
 
     print("Counting readings", file=sys.stderr)
-    run = TrainingRun(_read_corpus(corpus, validation), output, recipe, base, device)
+    run = TaggerRun(_read_corpus(corpus, validation), output, recipe, base, device, validation)
     if not run.trainer.is_first_rank:
-        run.train({}, lambda _: None, None if minutes is None else minutes * 60)
+        run.train(lambda _: None, None if minutes is None else minutes * 60)
         return None
     if run.trainer.step:
         print(f"Resuming from step {run.trainer.step}", file=sys.stderr)
-    if not _train_with_progress(run, validation, minutes):
+    if not _train_with_progress(run, minutes):
         return print(f"Paused at step {run.trainer.step} of {run.recipe.steps}. Run the same command to go on.")
     print("Exporting", file=sys.stderr)
     if agreement := run.export().get("export_agreement"):
@@ -135,7 +135,7 @@ def _read_corpus(path: Path, validation: dict[str, list[str]]) -> "Corpus":
     return prepare_corpus(sources, [reference for references in validation.values() for reference in references])
 
 
-def _train_with_progress(run: "TrainingRun", validation: dict[str, list[str]], minutes: float | None) -> bool:
+def _train_with_progress(run: "TrainingRun", minutes: float | None) -> bool:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -150,7 +150,7 @@ def _train_with_progress(run: "TrainingRun", validation: dict[str, list[str]], m
                 console.print("  ".join(f"{name} {value}" for name, value in row.items()))
             shown = len(run.log)
 
-        return run.train(validation, on_step, None if minutes is None else minutes * 60)
+        return run.train(on_step, None if minutes is None else minutes * 60)
 
 
 def _parse_weight(text: str) -> tuple[str, float]:

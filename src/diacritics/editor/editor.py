@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from diacritics.arrays import Floats, Integers, softmax
 from diacritics.data.files import reading
 from diacritics.editor.candidates import N_CHOICES
-from diacritics.editor.features import joined_levels, read_forms
+from diacritics.editor.features import joined_levels, read_forms, spelling_of
 from diacritics.editor.vocabulary import Vocabulary
 from diacritics.tagger.engine import Engine, OnnxEngine
 from diacritics.tagger.tagger import LEXICON_FILE, FormCache
@@ -21,6 +22,7 @@ EMBEDDED_EDITOR = Path(__file__).parents[1] / "models" / "editor"
 # The columns of the network's scores.
 MARKS, JOINS, CHOICES = slice(len(LABELS)), slice(len(LABELS), -N_CHOICES), slice(-N_CHOICES, None)
 N_GAP_SCORES = len(LABELS) + 2
+JOIN = ""  # the suggestion that a word is one with the next
 _TOKENS_AT_ONCE = 512
 
 
@@ -31,6 +33,12 @@ class Verdicts(NamedTuple):
     joins: Floats  # [N]
     edits: Floats  # [N, N_CHOICES]
     choices: Integers  # what those edits are, for each distinct form: see `Reading`
+
+
+class Suggestion(NamedTuple):
+    place: int  # among all the tokens of the lines
+    spelling: str  # letters, with a space if the word is to be split; or JOIN
+    confidence: float
 
 
 class Editor:
@@ -65,6 +73,15 @@ class Editor:
 
     def mark_chances(self, forms: Sequence[str], lines: Sequence[list[int]]) -> Floats:
         return self.judge(forms, lines).marks
+
+    def suggest(self, forms: Sequence[str], lines: Sequence[list[int]], least: float) -> list[Suggestion]:
+        _, joins, chances, choices = self.judge(forms, lines)
+        places, ranks = np.nonzero(chances[:, 1:] >= least)
+        tokens = np.fromiter(chain.from_iterable(lines), np.int64)[places]
+        spellings = (spelling_of(choice, self.vocabulary) for choice in choices[tokens, ranks + 1].tolist())
+        suggestions = list(map(Suggestion, places.tolist(), spellings, chances[places, ranks + 1].tolist()))
+        places = np.flatnonzero(joins >= least)
+        return suggestions + list(map(Suggestion, places.tolist(), repeat(JOIN), joins[places].tolist()))
 
     def _encode(self, forms: list[str]) -> list[tuple[bytes, ...]]:
         features, choices, joints = read_forms(forms, self.vocabulary)

@@ -9,8 +9,10 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from diacritics.arrays import Flags, Floats, Integers
+from diacritics.choices import Task
 from diacritics.data.corpus import Form
 from diacritics.data.files import read_manifest, reading
+from diacritics.errors import InputError
 from diacritics.tagger.engine import ENCODER_FILE, LABELLER_FILE, Engine, OnnxEngine
 from diacritics.tagger.features import extract_features
 from diacritics.tagger.lexicon import Lexicon
@@ -27,14 +29,19 @@ Key = TypeVar("Key")
 Encoding = tuple[bytes, ...]  # raw rows: joining bytes is several times faster than joining small arrays
 
 
-def describe_model(folder: Path) -> dict[str, Any]:
-    return {"size": "embedded"} | read_manifest(folder / MANIFEST, "trained model", FORMAT)
+def describe_model(folder: Path, task: Task | None = Task.DIACRITICS) -> dict[str, Any]:
+    """The manifest of a model that can do the task."""
+    defaults: dict[str, Any] = {"size": "embedded", "tasks": [Task.DIACRITICS.value]}
+    description = defaults | read_manifest(folder / MANIFEST, "trained model", FORMAT)
+    if task and task not in description["tasks"]:
+        raise InputError(f"the model in {folder} is for {' and '.join(description['tasks'])}, not for {task}")
+    return description
 
 
 def model_checksum(folder: Path) -> str:
-    is_embedded, digest = describe_model(folder)["size"] == "embedded", hashlib.sha256()
+    is_embedded, digest = describe_model(folder, None)["size"] == "embedded", hashlib.sha256()
     weights = [folder / ENCODER_FILE, folder / LABELLER_FILE] if is_embedded else sorted(folder.rglob("*.safetensors"))
-    for file in (*weights, folder / LEXICON_FILE):
+    for file in (*weights, *folder.glob(LEXICON_FILE)):
         with file.open("rb") as stream:
             hashlib.file_digest(stream, lambda: digest)
     return digest.hexdigest()[:12]

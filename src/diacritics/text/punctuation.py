@@ -11,7 +11,7 @@ CLOSERS = frozenset(")»")  # a mark goes after these, not before
 ENCLOSERS = frozenset('()«»"')
 GLUE = "/"  # the name of a hyphen or colon that is part of a word or a time
 
-_may_be_glued = re.compile(r"[-–_:](?<=\w.)\w").search
+_may_be_glued = re.compile(r"[-–_:](?<=\S.)\w").search
 
 
 def glued_places(line: str, parts: list[str]) -> list[int]:
@@ -23,6 +23,6 @@ def glued_places(line: str, parts: list[str]) -> list[int]:
         for place in range(3, len(parts) - 3, 2)
         if parts[place] in "-–_:"
         and not (parts[place - 1] or parts[place + 1])
-        and (around := parts[place - 2][-1] + parts[place + 2][0]).isalnum()
+        and (around := parts[place - 2][0] + parts[place + 2][0]).isalnum()
         and (name_of(parts[place]) == "-" or around.isdecimal())
     ]

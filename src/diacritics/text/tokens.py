@@ -63,6 +63,10 @@ def split_pieces(chunks: Iterable[str]) -> Iterator[list[str]]:
         yield [pending]
 
 
+def ends_line(piece: str) -> bool:
+    return bool(_LINE_END.match(piece, len(piece) - 1))
+
+
 def _end_of_piece(text: str, start: int) -> int | None:
     limit = start + PIECE_LENGTH
     if line_end := _LINE_END.search(text, start, limit):

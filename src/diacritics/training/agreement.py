@@ -9,7 +9,7 @@ from diacritics.tagger.tagger import Tagger
 
 _LINES = 2000
 # How much of a letter's probability, on average, the export may move to other labels.
-_MOST_DISAGREEMENT = 0.02
+MOST_DISAGREEMENT = 0.02
 
 
 def check_agreement(trained: Tagger, exported: Tagger, corpus: Corpus) -> dict[str, float]:
@@ -27,6 +27,6 @@ def check_agreement(trained: Tagger, exported: Tagger, corpus: Corpus) -> dict[s
         "same_label": round(float((first.argmax(1) == second.argmax(1)).float().mean()), 5),
         "probability_moved": round(float((first.softmax(1) - second.softmax(1)).abs().sum(1).mean() / 2), 5),
     }
-    if not agreement["probability_moved"] <= _MOST_DISAGREEMENT:
+    if not agreement["probability_moved"] <= MOST_DISAGREEMENT:
         raise InputError(f"the export disagrees with the trained network, and was discarded: {agreement}")
     return agreement

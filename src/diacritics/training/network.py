@@ -163,7 +163,9 @@ class Network(nn.Module):
 
     def forward(self, features: list[Tensor], tokens: Tensor, segments: Tensor, rows: Tensor, slots: Tensor) -> Tensor:
         words, letters, priors = self.encoder(*features)
-        scores: Tensor = self.labeller(rows_at(words, tokens), segments, rows_at(letters, rows), rows_at(priors, rows), slots)
+        scores: Tensor = self.labeller(
+            rows_at(words, tokens), segments, rows_at(letters, rows), rows_at(priors, rows), slots
+        )
         return scores
 
     @staticmethod

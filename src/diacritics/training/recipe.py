@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 
-from diacritics.data.corpus import Corpus
 from diacritics.errors import InputError
 
 WINDOW = 64  # tokens
@@ -23,13 +22,13 @@ class Recipe:
     encoder: str = ""  # the large tagger's pretrained model; none for the embedded tagger
     frozen_layers: int = 0
 
-    def completed(self, corpus: Corpus, *, is_warm: bool, is_addition: bool) -> "Recipe":
-        """The recipe with a length and a learning rate that suit the corpus and the starting point."""
-        names = [source.name for source in corpus.sources]
+    def completed(self, sizes: dict[str, int], *, is_warm: bool, is_addition: bool) -> "Recipe":
+        """The recipe with a length and a learning rate that suit the starting point, and sources of these sizes."""
+        names = list(sizes)
         for pattern in self.weights:
             if not any(fnmatch(name, pattern) for name in names):
                 raise InputError(f"the weight pattern {pattern!r} matches no source; one is named {names[0]!r}")
-        epoch = sum(len(source.tokens) * self.weight_of(source.name) for source in corpus.sources)
+        epoch = sum(size * self.weight_of(name) for name, size in sizes.items())
         steps = self.steps or max(round(_EPOCHS * epoch / (self.windows * WINDOW)), _FEWEST_STEPS)
         cold, warm, addition = _LARGE_RATES if self.encoder else _EMBEDDED_RATES
         rate = addition if is_addition else warm if is_warm else cold

@@ -1,84 +1,97 @@
-"""A training run, from a corpus to a model folder."""
+"""The loop that every training run shares: steps, checkpoints, validation and export."""
 
 import gc
 import shutil
 import time
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 
 from diacritics import __version__
-from diacritics.data.corpus import Corpus
 from diacritics.data.files import reading, replacing, write_json
 from diacritics.data.writing import write_table
 from diacritics.errors import InputError
-from diacritics.runs.references import input_of
-from diacritics.scoring.score import score
-from diacritics.tagger.lexicon import Lexicon
-from diacritics.tagger.tagger import FORMAT, LEXICON_FILE, MANIFEST, describe_model, model_checksum
-from diacritics.tasks.diacritics import Diacritizer, Options
-from diacritics.training.batches import Batches
-from diacritics.training.recipe import WINDOW, Recipe
-from diacritics.training.trainer import TaggerTrainer
-
-if TYPE_CHECKING:
-    from diacritics.training.large import LargeTrainer
+from diacritics.tagger.tagger import FORMAT, MANIFEST
+from diacritics.training.recipe import Recipe
 
 CHECKPOINT, LOG = "checkpoint.pt", "training_log.csv"
 _STEPS_BETWEEN_VALIDATIONS = 2000
 
 
-class TrainingRun:
-    """Resumes from the checkpoint in `folder`, if there is one."""
+class Trainer(Protocol):
+    step: int
+    is_first_rank: bool
+    seconds_between_saves: int
 
-    def __init__(self, corpus: Corpus, folder: Path, recipe: Recipe, base: Path | None, device: str) -> None:
-        self._folder, self._corpus, chosen_device = folder, corpus, _device_named(device)
-        checkpoint = _read_checkpoint(folder)
-        self._base = describe_model(base) if base else {}
-        words = sum(source.counts["words"] for source in corpus.sources)
-        # A small corpus adds to what the base model knows. One of its own size replaces its lexicon.
-        is_addition = words < self._base.get("words", 0) / 2
-        self._words = words + self._base["words"] if is_addition else words
+    def steps(self) -> Iterator[float]:
+        """Take the remaining steps, and give each one's loss."""
+
+    def on_all_ranks(self, number: float) -> float: ...
+
+    def state(self) -> dict[str, Any]: ...
+
+    def restore(self, checkpoint: dict[str, Any]) -> None: ...
+
+    def export(self, folder: Path) -> dict[str, Any]:
+        """Write the model's files, and give what its manifest says of them."""
+
+
+class TrainingRun(ABC):
+    """Resumes from the checkpoint in `folder`, if there is one. A subclass is one kind of model with its data."""
+
+    def __init__(self, folder: Path, recipe: Recipe, device: str, data: dict[str, Any]) -> None:
+        """`data` identifies what else a resumed run must share with its start, such as checksums."""
+        self._folder, chosen_device, checkpoint = folder, _device_named(device), _read_checkpoint(folder)
         if checkpoint and not recipe.steps:
             recipe = replace(recipe, steps=checkpoint["steps"])
-        self.recipe = recipe.completed(corpus, is_warm=bool(base), is_addition=is_addition)
-        self._settings = asdict(self.recipe) | {"corpus": corpus.checksum(), "base": base and model_checksum(base)}
+        self.recipe = self._completed(recipe)
+        self._settings = asdict(self.recipe) | data
         del self._settings["steps"]
         if checkpoint:
             self._check_resumable(checkpoint)
 
-        batches = Batches(corpus, self.recipe, Lexicon.load(base / LEXICON_FILE) if base and is_addition else None)
         torch.manual_seed(recipe.seed)
-        self.trainer = _trainer_for(recipe)(batches, self.recipe, base, chosen_device)
+        self.trainer = self._new_trainer(chosen_device)
         self.log: list[dict[str, float]] = checkpoint["log"] if checkpoint else []
         if checkpoint:
             self.trainer.restore(checkpoint)
             self.trainer.step = checkpoint["step"]
-        elif base and not recipe.encoder:
-            self._take_over(base)
         gc.freeze()  # a million forms would otherwise be scanned again and again
 
-    def _take_over(self, base: Path) -> None:
+    @abstractmethod
+    def _completed(self, recipe: Recipe) -> Recipe:
+        """The recipe with a length and a learning rate."""
+
+    @abstractmethod
+    def _new_trainer(self, device: torch.device) -> Trainer: ...
+
+    @abstractmethod
+    def _validate(self) -> dict[str, float]: ...
+
+    @abstractmethod
+    def _describe(self) -> dict[str, Any]:
+        """What the manifest says of the data."""
+
+    def _take_over(self, base: Path, description: dict[str, Any]) -> None:
         """The checkpoint that an export came from has the unrounded weights, and the optimiser's memory."""
-        earlier = _read_checkpoint(base) if (base / CHECKPOINT).is_file() else None
-        if earlier and earlier["step"] == self._base["recipe"]["steps"]:
+        earlier = _read_checkpoint(base) if (base / CHECKPOINT).is_file() and not self.trainer.step else None
+        if earlier and earlier["step"] == description["recipe"]["steps"]:
             self.trainer.restore(earlier)
 
     def _check_resumable(self, checkpoint: dict[str, Any]) -> None:
         earlier = asdict(Recipe()) | checkpoint["settings"]
-        if changed := [name for name, value in self._settings.items() if earlier[name] != value]:
+        if changed := [name for name, value in self._settings.items() if earlier.get(name) != value]:
             raise InputError(f"{self._folder} was started with another {', '.join(changed)}: choose another --output")
         if checkpoint["step"] > self.recipe.steps:
             raise InputError(f"{self._folder} has already taken {checkpoint['step']} steps")
 
-    def train(
-        self, validation: dict[str, list[str]], on_step: Callable[[float], None], seconds: float | None = None
-    ) -> bool:
+    def train(self, on_step: Callable[[float], None], seconds: float | None = None) -> bool:
         """Train to the last step, or for `seconds`. Return whether the last step was reached."""
         trainer, losses = self.trainer, []
         started = saved = time.monotonic()
@@ -92,7 +105,7 @@ class TrainingRun:
             is_due = is_milestone or is_out_of_time or now - saved >= trainer.seconds_between_saves
             if is_due and trainer.is_first_rank:
                 row = {"step": step, "loss": round(float(np.mean(losses)), 5), "seconds": round(now - saved, 1)}
-                self.log.append(row | (self._validate(validation) if is_milestone else {}))
+                self.log.append(row | (self._validate() if is_milestone else {}))
                 self._save()
                 losses, saved = [], time.monotonic()
             on_step(loss)
@@ -107,15 +120,6 @@ class TrainingRun:
         columns = list(dict.fromkeys(name for row in self.log for name in row))
         write_table(self._folder / LOG, columns, ([row.get(name) for name in columns] for row in self.log))
 
-    def _validate(self, validation: dict[str, list[str]]) -> dict[str, float]:
-        diacritizer = Diacritizer(self.trainer.scorer())
-        figures: dict[str, float] = {}
-        for name, references in validation.items():
-            predictions = diacritizer.mark_texts(list(map(input_of, references)), Options(threads=1))
-            metrics = score(predictions, references, "spoken-marked-only").metrics()
-            figures |= {f"DER {name}": metrics["DER_ce"], f"WER {name}": metrics["WER_ce"]}
-        return figures
-
     def export(self) -> dict[str, Any]:
         """Write the model's files, unless the export fails its check, and return its manifest."""
         with TemporaryDirectory(dir=self._folder, prefix=".export") as staging:
@@ -128,21 +132,11 @@ class TrainingRun:
             "format": FORMAT,
             "version": __version__,
             **notes,
-            "words": self._words,
-            "tokens_trained": self._base.get("tokens_trained", 0) + self.trainer.step * self.recipe.windows * WINDOW,
             "recipe": {"steps": self.trainer.step, **self._settings},
-            "sources": {source.name: source.counts["words"] for source in self._corpus.sources},
+            **self._describe(),
         }
         write_json(self._folder / MANIFEST, manifest)
         return manifest
-
-
-def _trainer_for(recipe: Recipe) -> "type[TaggerTrainer | LargeTrainer]":
-    if not recipe.encoder:
-        return TaggerTrainer
-    from diacritics.training.large import LargeTrainer  # transformers is slow to import
-
-    return LargeTrainer
 
 
 def _device_named(name: str) -> torch.device:

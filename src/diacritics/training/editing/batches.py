@@ -1,6 +1,5 @@
 """Drawing the editor's batches. A batch depends on the seed and its number alone, so a run resumes exactly."""
 
-from collections.abc import Sequence
 from itertools import chain
 from random import Random
 from typing import NamedTuple
@@ -9,19 +8,18 @@ import numpy as np
 
 from diacritics.arrays import Floats, Integers
 from diacritics.data.prose import Prose
+from diacritics.editor.alignment import Slot, align, forms_in
 from diacritics.editor.features import Features, is_letters, joined_levels, read_forms, spelling_of
 from diacritics.editor.vocabulary import Vocabulary
 from diacritics.errors import InputError
 from diacritics.tagger.windows import segments_of
 from diacritics.text.punctuation import ENCLOSERS, PUNCTUATION, SENTENCE_ENDS
-from diacritics.training.editing.alignment import align, forms_in
 from diacritics.training.editing.counts import N_FOLDS, Counts
+from diacritics.training.editing.material import Pairs
 from diacritics.training.editing.slips import Misspeller
-from diacritics.training.editing.slots import IGNORED, Slot, remove_marks
+from diacritics.training.editing.slots import IGNORED, remove_marks
 from diacritics.training.recipe import WINDOW, Recipe
 from diacritics.training.trainer import PARTS
-
-Pairs = Sequence[tuple[str, str]]
 
 _END = Slot("", None, IGNORED)
 _DRAWN = WINDOW + 24  # tokens, of which some are marks and will go
@@ -59,7 +57,7 @@ class EditorBatches:
 
     def make(self, number: int, size: int) -> Batch:
         random = Random(self._recipe.seed << 32 | number)
-        fold = random.choices(range(N_FOLDS), self._fold_weights)[0]
+        fold = self._fold(random)
         progress, vocabulary = number / (PARTS * self._recipe.steps), self.counts.of_folds[fold]
         slots = [slot for _ in range(size) for slot in self._window(fold, progress, random)]
         numbers = {"": 0}
@@ -83,6 +81,16 @@ class EditorBatches:
         ]
         joined = joined_levels(joints, grid, vocabulary)
         return Batch(features, grid, segments_of(grid), joined, places, np.array(labels).reshape(-1, 3))
+
+    def sample(self, size: int) -> tuple[list[str], list[list[int]]]:
+        """Forms, and lines of places in them, as a user's text would give."""
+        random, numbers = Random(0), {"": 0}
+        windows = (self._window(self._fold(random), 0, random) for _ in range(size))
+        lines = [[numbers.setdefault(slot.form, len(numbers)) for slot in slots if slot.form] for slots in windows]
+        return list(numbers), lines
+
+    def _fold(self, random: Random) -> int:
+        return random.choices(range(N_FOLDS), self._fold_weights)[0]
 
     def _window(self, fold: int, progress: float, random: Random) -> list[Slot]:
         slots: list[Slot] = []
@@ -149,7 +157,7 @@ def _cut_into_lines(slots: list[Slot], random: Random) -> list[Slot]:
         if slot.form:
             lines.append(slot)
             length += 1
-            is_stop = 0 < slot.mark and PUNCTUATION[slot.mark - 1] in SENTENCE_ENDS or slot.form in SENTENCE_ENDS
+            is_stop = (slot.mark > 0 and PUNCTUATION[slot.mark - 1] in SENTENCE_ENDS) or slot.form in SENTENCE_ENDS
             if (of_sentences and is_stop and random.random() < of_sentences) or (
                 of_words and is_letters(slot.form) and random.random() < of_words
             ):

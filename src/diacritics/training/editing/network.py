@@ -23,6 +23,9 @@ _NO_CHOICE = -30.0
 @dataclass(frozen=True, kw_only=True)
 class EditorShape(Shape):
     hashed_rows: int = 163_841
+    letter_width: int = 96  # of the layer that reads a candidate
+    word_width: int = 160
+    hidden_width: int = 288
     layers: str = "cacacac"
     label_width: int = 48  # of a candidate's vector
 
@@ -98,7 +101,9 @@ class EditorNetwork(nn.Module):
         self.encoder = Encoder(shape)
         self.labeller = Labeller(shape)
 
-    def forward(self, features: list[Tensor], tokens: Tensor, segments: Tensor, joined: Tensor, places: Tensor) -> Tensor:
+    def forward(
+        self, features: list[Tensor], tokens: Tensor, segments: Tensor, joined: Tensor, places: Tensor
+    ) -> Tensor:
         words, edits = self.encoder(*features)
         own_edits = rows_at(edits, tokens.flatten()[places])
         scores: Tensor = self.labeller(rows_at(words, tokens), segments, joined, own_edits, places)

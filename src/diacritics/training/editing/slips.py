@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from diacritics.editor.alignment import Slot
 from diacritics.editor.features import is_letters
-from diacritics.training.editing.slots import Slot
 
 _KEYBOARD = ("ضصثقفغعهخحجد", "شسيبلاتنمكط", "ئءؤرلىةوزظ")
 _NEIGHBOURS = {

@@ -1,20 +1,13 @@
-"""Training examples for the editor, token by token, and how punctuation is taken out of them."""
+"""Taking the punctuation out of training text."""
 
 from collections.abc import Iterable
 from random import Random
-from typing import NamedTuple
 
+from diacritics.editor.alignment import Slot
 from diacritics.text.punctuation import CLOSERS, LABELS, PUNCTUATION
 
 IGNORED = -100  # a label that the loss leaves out
 _LABEL_OF = {mark: label for label, mark in enumerate(LABELS) if mark}
-
-
-class Slot(NamedTuple):
-    form: str  # what the network reads
-    wanted: str | None  # what it should be; None where that is not known
-    mark: int = 0  # the label of the mark that is missing after it
-    joins: bool = False  # it is one word with the next
 
 
 def remove_marks(forms: Iterable[str], share: float, random: Random) -> list[Slot]:

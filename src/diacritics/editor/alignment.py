@@ -1,6 +1,7 @@
 """From a text and its correction to each token's labels."""
 
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -9,7 +10,13 @@ from diacritics.editor.features import is_letters
 from diacritics.editor.spellings import TO_SKELETON
 from diacritics.text.forms import Forms
 from diacritics.text.punctuation import LABELS, PUNCTUATION
-from diacritics.training.editing.slots import Slot
+
+
+class Slot(NamedTuple):
+    form: str  # what the network reads
+    wanted: str | None  # what it should be; None where that is not known
+    mark: int = 0  # the label of the mark that is missing after it
+    joins: bool = False  # it is one word with the next
 
 
 def forms_in(text: str) -> list[str]:

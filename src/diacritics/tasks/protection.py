@@ -1,0 +1,53 @@
+"""What no edit may touch: Quranic quotations, hashtags, handles, file names and placeholders."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from diacritics.data.files import reading
+from diacritics.editor.editor import EMBEDDED_EDITOR
+from diacritics.text.tokens import SIGNS
+
+QUOTATIONS = EMBEDDED_EDITOR / "quotations.npy"  # the sorted hashes of the Quran's phrases
+PHRASE_WORDS = 4  # shorter phrases are everyday language too
+
+# The ornate brackets are typed in either order, and one that is left open runs to the end of the line.
+_BRACKETED = re.compile(r"﴿[^﴿﴾]*+﴾?|﴾[^﴿﴾]*+﴿?|\{[^{}]*+\}")
+_GOD = "|".join(f"[{SIGNS}]*+".join([*name, ""]) for name in ("تعالى", "تعالي", "سبحانه", "وجل", "وعلا"))
+_INTRODUCED = re.compile(rf'(?:{_GOD})[ :،-]*+(«[^«»]*+»|"[^"]*+"|“[^“”]*+”|\([^()]*+\))')
+_IDENTIFIERS = re.compile(r"(?<!\S)(?=[^\s#@_\\=]*+[#@_\\=]\S|\S*?\w[./][A-Za-z])\S++")
+
+
+def quoted_spans(text: str) -> Iterator[tuple[int, int]]:
+    yield from (match.span() for match in _BRACKETED.finditer(text))
+    yield from (match.span(1) for match in _INTRODUCED.finditer(text))
+
+
+def protected_characters(text: str, with_identifiers: bool = True) -> bytearray:
+    """A flag for each character, and one for the end."""
+    flags = bytearray(len(text) + 1)
+    identifiers = (match.span() for match in _IDENTIFIERS.finditer(text)) if with_identifiers else ()
+    for start, end in (*quoted_spans(text), *identifiers):
+        flags[start:end] = b"\1" * (end - start)
+    return flags
+
+
+def hash_phrases(words: Sequence[str]) -> NDArray[np.uint32]:
+    phrases = zip(*(words[start:] for start in range(PHRASE_WORDS)), strict=False)
+    return np.array([crc32(" ".join(phrase).encode()) for phrase in phrases], np.uint32)
+
+
+def is_quranic(words: Sequence[str], place: int) -> bool:
+    """Whether the word at `place` is among four that stand in a row in the Quran, letter for letter."""
+    hashes = hash_phrases(words[max(place - PHRASE_WORDS + 1, 0) : place + PHRASE_WORDS])
+    return not _quotations().isdisjoint(hashes.tolist())
+
+
+@cache
+def _quotations() -> frozenset[int]:
+    with reading(QUOTATIONS, ValueError):
+        return frozenset(np.load(QUOTATIONS).tolist())
