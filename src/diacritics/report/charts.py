@@ -89,8 +89,9 @@ def _dots(rows: list[tuple[str, Sequence[float]]], series: Sequence[str], title:
 def _row_name(results: Results, name: str) -> str:
     """With its test set, unless that is the study's."""
     system = results.system(name)
-    is_usual = system.test_set == STUDY_SET
-    return _short(system.name) + ("" if is_usual else f", on {_short(results.set_name(system.test_set), 20)}")
+    if system.test_set == STUDY_SET:
+        return _short(system.name)
+    return f"{_short(system.name, 26)}, on {_short(results.set_name(system.test_set), 32)}"
 
 
 def _registers(results: Results) -> Figure | None:
@@ -133,7 +134,7 @@ def _losses(results: Results) -> Figure | None:
         return None
     columns = 2 if len(losses) <= 4 else 3
     rows = -(-len(losses) // columns)
-    figure, legend = _figure(0.25 + 1.2 * rows), {}
+    figure, legend = _figure(0.25 + 1.4 * rows), {}
     for place, loss in enumerate(losses, 1):
         axes = figure.add_subplot(rows, columns, place)
         for name, points in (("training text", loss.train), ("held-out text", loss.test)):
@@ -162,7 +163,8 @@ def _speed(results: Results) -> Figure | None:
     speeds = [speed for speed in results.speeds if speed.system in ders]
     titles = {True: "Timed on an idle machine", False: "Each run's own clock: not comparable"}
     kinds = [kind for kind in titles if any(speed.controlled == kind for speed in speeds)]
-    figure, legend = _figure(2.5 + 0.06 * len(systems)), {}
+    figure = _figure(2.5 + 0.06 * len(systems))
+    legend: dict[str, Any] = {}
     for axes, kind in zip(figure.subplots(1, len(kinds), squeeze=False).flat, kinds, strict=True):
         own = [speed for speed in speeds if speed.controlled == kind]
         for system, marker, colour in zip(systems, cycle(_MARKERS), cycle(_COLOURS)):

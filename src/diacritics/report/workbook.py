@@ -23,7 +23,7 @@ _ABOUT = (
 
 
 def _rates(rates: Rates | None, prefix: str = "") -> dict[str, float | None]:
-    return {prefix + metric: rates and getattr(rates, metric) for metric in METRICS}
+    return {prefix + metric: getattr(rates, metric, None) for metric in METRICS}
 
 
 def _whose(results: Results, system: System) -> dict[str, Any]:

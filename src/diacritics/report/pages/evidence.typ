@@ -83,7 +83,8 @@
 }
 
 #let errors() = if results.errors.len() == 0 [No run came with its predictions, so there are no errors to analyse.] else [
-  All of this section is #whose("measured"), from the runs that came with their predictions. A wrong letter has one
+  All of this section is #whose("measured"), from the runs that came with their predictions, under the `corrected`
+  protocol unless a run was graded as `spoken`. A wrong letter has one
   kind: the first that applies of an altered word, a mark left out or added, shadda, tanween, a vowel against a sukun,
   and a wrong vowel.
 
@@ -93,7 +94,9 @@
   #let paragraphs(row) = results.test_sets.find(known => known.id == system(row.system).test_set).paragraphs
   #let best = results.errors.sorted(key: row => (-paragraphs(row), system(row.system).pooled.DER_ce)).first()
   == A closer look at #full-name(best.system)
-  This is the most accurate run on the largest test set. `diacritics analyze` gives the same view of any other.
+  #block(sticky: true)[
+    This is the most accurate run on the largest test set. `diacritics analyze` gives the same view of any other.
+  ]
 
   #if best.confusions.len() + best.examples.len() == 0 [It made no error.] else [
     #block(breakable: false, grid(

@@ -38,7 +38,7 @@
       if check.holds == none [–] else if check.holds [yes] else { text(fill: red)[no] },
     )
   }
-  #block(breakable: finding.checks.len() > 8, sheet(
+  #block(breakable: finding.checks.len() > 20, sheet(
     (1fr, 1.25fr, 33mm, auto),
     ([Check], [Figures], [Whose], [Holds]),
     cells,

@@ -29,7 +29,7 @@
 
 This report sets the runs that were graded with the DiacriticS toolkit beside the figures of the DiacriticS study, by
 Youssef S. Mohamed, Mahdi Alkhamis, Mohammad Alali and Saad Alnafjan. The toolkit is independent of them. Every figure
-is labelled: it was either #whose("measured"), from a run folder, or is quoted as #whose("study") or by someone else,
+is labelled: it was either #whose("measured"), with the toolkit, or is quoted as #whose("study") or by someone else,
 and was not run again.
 
 = Summary
@@ -62,6 +62,7 @@ and was not run again.
   )),
   align: (x, _) => if x < 2 { left } else { right },
 )
+#remark[Others have published lower figures under other protocols, which do not compare with these: see section #ref(<results>, supplement: none).]
 
 #caption[The study's findings against the evidence (section #ref(<findings>, supplement: none))]
 #verdicts()
@@ -71,7 +72,7 @@ and was not run again.
 Arabic is mostly written without its short vowels, so one string of letters can be several words. A reader chooses
 among them from the context, and a speech synthesiser has to do the same.
 
-#pad(y: 3mm, grid(
+#pad(top: 5mm, bottom: 2mm, grid(
   columns: (1fr,) * 5,
   align: center,
   row-gutter: 5mm,
@@ -92,7 +93,7 @@ The study ran twelve open models zero-shot. It then tuned two 4B models with LoR
 Classical corpus of a million passages, and a 0.8B model on all of it: with LoRA, in full, and as a tagger that labels
 letters and cannot rewrite them.
 
-= Results
+= Results <results>
 
 Trained systems come first and zero-shot ones after them, each by pooled DER or, where there is none, by macro DER. A
 dash is a figure that its source does not give. The systems were trained on different text, so a gap is not due to the
@@ -151,5 +152,6 @@ Measured figures come from the run folders that `results.json` names, each with 
 and the workbook hold every figure in full; a chart shows #given.limits.rows systems at most. The Arabic is set in Amiri,
 by Khaled Hosny and the Amiri project.
 
+#pagebreak()
 #heading(numbering: none)[Appendix]
 #scores(study-set, "corrected", endings: false)
