@@ -81,7 +81,7 @@ def test_a_run_folder_of_the_first_release_still_opens(cli):
 
 def test_the_embedded_model_meets_its_targets_on_sadeed_diac(cli, shared):
     printed = cli("benchmark", "-o", "run")
-    assert "Gemma 4 E4B + LoRA" in printed
+    assert "gemma-4-E4B-it + LoRA" in printed
     scores = json.loads(Path("run/run.json").read_text("utf-8"))["scores"]
     assert {name: group["paragraphs"] for name, group in scores["groups"].items()} == {"CA": 600, "MSA": 600}
     assert scores["altered"] == 0

@@ -6,7 +6,7 @@ import zipfile
 
 from conftest import ROOT
 
-from diacritics import diacritize
+from diacritics import diacritize, restore
 
 OFFLINE_WITHOUT_EXTRAS = """
 import socket, sys
@@ -29,6 +29,7 @@ def test_the_wheel_works_offline_without_extras_and_names_those_it_lacks(tmp_pat
         )
 
     assert run("diacritize", "مرحبا بكم").stdout.decode() == diacritize("مرحبا بكم\n")
+    assert run("restore", "ذهب الي المدرسه").stdout.decode() == restore("ذهب الي المدرسه\n")
     assert b"pooled" in run("benchmark", "sample").stdout
     assert b"`train` extra" in run("train").stderr
     assert b"`report` extra" in run("score", "a.xlsx").stderr

@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Set
 from enum import StrEnum
-from functools import lru_cache, partial
+from functools import lru_cache
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from diacritics.choices import Format, Style
 from diacritics.data.files import create_text, open_bytes, read_chunks, replacing
-from diacritics.documents.formats import format_of, mark_column, mark_document, mark_source
+from diacritics.documents.change import Change
+from diacritics.documents.formats import format_of
 from diacritics.errors import InputError
 from diacritics.hub.catalogue import ModelChoice
-from diacritics.systems import load_diacritizer
+from diacritics.systems import load_corrector, load_diacritizer, load_punctuator
 from diacritics.tasks import diacritics as task
 from diacritics.tasks.annotation import Annotation
+from diacritics.tasks.changes import marking, restoring, revising
+from diacritics.tasks.correction import Corrector
+from diacritics.tasks.edits import Edit
+from diacritics.tasks.punctuation import Punctuator
 from diacritics.tasks.user_lexicon import UserLexicon
 from diacritics.text.marks import remove_common_marks
 
@@ -45,6 +50,27 @@ class Options(TypedDict, total=False):
     threads: int | None
 
 
+class EditOptions(TypedDict, total=False):
+    """`model` is a folder or a Hub id; by default the embedded editor is used."""
+
+    model: Place | None
+    threads: int | None
+
+
+class CorrectOptions(EditOptions, total=False):
+    """`confidence`, from 0.5 to 1, is the least that an edit needs."""
+
+    confidence: float | None
+
+
+class RestoreOptions(Options, total=False):
+    """`model` is the diacritiser's. The words of `lexicon` are not corrected."""
+
+    confidence: float | None
+    correction_model: Place | None
+    punctuation_model: Place | None
+
+
 @overload
 def diacritize(text: str, *, format: str = ..., **options: Unpack[Options]) -> str: ...  # type: ignore[overload-overlap]
 @overload
@@ -56,10 +82,7 @@ def diacritize(text: str | Iterable[str], *, format: str = "text", **options: Un
     :param format: `markdown`, `html`, `srt` or `vtt`, to mark only the prose of such a document.
     :param options: replace, style, lexicon, model, adapter, decoding, trust_remote_code, threads: see `Options`.
     """
-    texts, kind, (diacritizer, settings) = _as_list(text), _chosen(Format, format), _prepare(options)
-    mark = partial(diacritizer.mark_texts, options=settings)
-    marked = mark(texts) if kind == Format.TEXT else [mark_source(source, kind, mark) for source in texts]
-    return marked[0] if isinstance(text, str) else marked
+    return _changed(text, format, marking(*_prepare(options)))
 
 
 @overload
@@ -81,17 +104,80 @@ def diacritize_file(
     :param format: `text`, `markdown`, `html`, `srt`, `vtt` or `docx`; by default, what the suffix says.
     :param column: the name of the column to mark, or its number from 1.
     """
-    path, (diacritizer, settings) = Path(source), _prepare(options)
-    kind = _chosen(Format, format) if format else format_of(path, column)
-    if kind == Format.TEXT and not column:
-        with create_text(Path(target)) as stream:
-            stream.writelines(diacritizer.mark_stream(read_chunks(path), settings))
-        return
-    mark = partial(diacritizer.mark_texts, options=settings)
-    with open_bytes(path) as document:
-        marked = mark_column(path, str(column), mark) if column else mark_document(document, path, kind, mark)
-    with replacing(Path(target)) as temporary, open_bytes(temporary, "wb") as written:
-        written.write(marked)
+    _change_file(source, target, format, column, marking(*_prepare(options)))
+
+
+@overload
+def punctuate(text: str, *, format: str = ..., **options: Unpack[EditOptions]) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def punctuate(text: Iterable[str], *, format: str = ..., **options: Unpack[EditOptions]) -> list[str]: ...
+def punctuate(text: str | Iterable[str], *, format: str = "text", **options: Unpack[EditOptions]) -> str | list[str]:
+    """Add . ، ؟ ! : ؛ and the dash after words, and change nothing else. It takes `model` and `threads`."""
+    return _changed(text, format, revising(_punctuator(options)))
+
+
+@overload
+def correct(text: str, *, format: str = ..., **options: Unpack[CorrectOptions]) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def correct(text: Iterable[str], *, format: str = ..., **options: Unpack[CorrectOptions]) -> list[str]: ...
+def correct(text: str | Iterable[str], *, format: str = "text", **options: Unpack[CorrectOptions]) -> str | list[str]:
+    """Correct spelling, where the model is sure enough. It takes `confidence`, `model` and `threads`."""
+    return _changed(text, format, revising(_corrector(options)))
+
+
+@overload
+def find_edits(text: str, **options: Unpack[CorrectOptions]) -> list[Edit]: ...  # type: ignore[overload-overlap]
+@overload
+def find_edits(text: Iterable[str], **options: Unpack[CorrectOptions]) -> list[list[Edit]]: ...
+def find_edits(text: str | Iterable[str], **options: Unpack[CorrectOptions]) -> list[Edit] | list[list[Edit]]:
+    """What `correct` would change, each with its offsets, kind and confidence. `apply_edits` makes the changes."""
+    found = _corrector(options).find_edits(_as_list(text))
+    return found[0] if isinstance(text, str) else found
+
+
+@overload
+def restore(text: str, *, format: str = ..., **options: Unpack[RestoreOptions]) -> str: ...  # type: ignore[overload-overlap]
+@overload
+def restore(text: Iterable[str], *, format: str = ..., **options: Unpack[RestoreOptions]) -> list[str]: ...
+def restore(text: str | Iterable[str], *, format: str = "text", **options: Unpack[RestoreOptions]) -> str | list[str]:
+    """Correct, punctuate and diacritise. It takes the options of `diacritize`, and those of `RestoreOptions`."""
+    return _changed(text, format, restoring_with(**options))
+
+
+def punctuate_file(
+    source: Place,
+    target: Place,
+    *,
+    format: str | None = None,
+    column: str | None = None,
+    **options: Unpack[EditOptions],
+) -> None:
+    """As `diacritize_file`, for `punctuate`."""
+    _change_file(source, target, format, column, revising(_punctuator(options)))
+
+
+def correct_file(
+    source: Place,
+    target: Place,
+    *,
+    format: str | None = None,
+    column: str | None = None,
+    **options: Unpack[CorrectOptions],
+) -> None:
+    """As `diacritize_file`, for `correct`."""
+    _change_file(source, target, format, column, revising(_corrector(options)))
+
+
+def restore_file(
+    source: Place,
+    target: Place,
+    *,
+    format: str | None = None,
+    column: str | None = None,
+    **options: Unpack[RestoreOptions],
+) -> None:
+    """As `diacritize_file`, for `restore`."""
+    _change_file(source, target, format, column, restoring_with(**options))
 
 
 @overload
@@ -103,20 +189,61 @@ def strip(text: str | Iterable[str]) -> str | list[str]:
     return remove_common_marks(text) if isinstance(text, str) else list(map(remove_common_marks, _as_list(text)))
 
 
-def _prepare(options: Options) -> tuple[task.Diacritizer, task.Options]:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"there is no option {unknown.pop()!r}: choose from {', '.join(Options.__annotations__)}")
-    model, adapter, threads = options.get("model"), options.get("adapter"), options.get("threads")
-    if threads is not None and threads < 1:
+def _changed(text: str | Iterable[str], format: str, change: Change) -> str | list[str]:
+    changed = change.of_sources(_as_list(text), _chosen(Format, format))
+    return changed[0] if isinstance(text, str) else changed
+
+
+def _change_file(source: Place, target: Place, format: str | None, column: str | None, change: Change) -> None:
+    path = Path(source)
+    kind = _chosen(Format, format) if format else format_of(path, column)
+    if kind == Format.TEXT and not column:
+        with create_text(Path(target)) as stream:
+            stream.writelines(change.of_stream(read_chunks(path)))
+        return
+    changed = change.of_file(path, kind, column and str(column))
+    with replacing(Path(target)) as temporary, open_bytes(temporary, "wb") as written:
+        written.write(changed)
+
+
+def _check(options: Mapping[str, Any], known: type) -> None:
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"there is no option {unknown.pop()!r}: choose from {', '.join(known.__annotations__)}")
+    if options.get("threads") is not None and options["threads"] < 1:
         raise InputError("threads must be at least 1")
+
+
+def _name_of(place: Place | None) -> str | None:
+    return fspath(place) if place else None
+
+
+def _punctuator(options: EditOptions) -> Punctuator:
+    _check(options, EditOptions)
+    return load_punctuator(_name_of(options.get("model")), options.get("threads"))
+
+
+def _corrector(options: CorrectOptions) -> Corrector:
+    _check(options, CorrectOptions)
+    return load_corrector(_name_of(options.get("model")), options.get("confidence"), options.get("threads"))
+
+
+def restoring_with(**options: Unpack[RestoreOptions]) -> Change:
+    diacritizer, settings = _prepare(options, RestoreOptions)
+    corrector = load_corrector(_name_of(options.get("correction_model")), options.get("confidence"), settings.threads)
+    punctuator = load_punctuator(_name_of(options.get("punctuation_model")), settings.threads)
+    return restoring(corrector, punctuator, marking(diacritizer, settings), settings)
+
+
+def _prepare(options: Options, known: type = Options) -> tuple[task.Diacritizer, task.Options]:
+    _check(options, known)
     style, lexicon = _chosen(Style, options.get("style", "full")), load_lexicon(options.get("lexicon"))
     choice = ModelChoice(
-        model=fspath(model) if model else None,
-        adapter=fspath(adapter) if adapter else None,
+        model=_name_of(options.get("model")),
+        adapter=_name_of(options.get("adapter")),
         decoding=options.get("decoding"),
         trust_remote_code=options.get("trust_remote_code") or None,
     )
-    return load_diacritizer(choice), task.Options(options.get("replace", False), style, lexicon, threads)
+    return load_diacritizer(choice), task.Options(options.get("replace", False), style, lexicon, options.get("threads"))
 
 
 def _chosen(kind: type[Choice], name: str) -> Choice:

@@ -8,12 +8,12 @@ from typing import Annotated
 import typer
 
 from diacritics import __version__
-from diacritics.cli import corpus, grading, marking, models, reporting, serving, study, training
+from diacritics.cli import corpus, editing, grading, marking, models, reporting, serving, study, training
 from diacritics.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for function in (
-    *(marking.diacritize, marking.strip, serving.serve),
+    *(marking.diacritize, editing.punctuate, editing.correct, marking.restore, marking.strip, serving.serve),
     *(models.benchmark, models.models, grading.score, grading.compare, grading.analyze),
     *(reporting.report,),
     *(corpus.audit, corpus.prepare, training.train, training.average, study.finetune, study.scale),

@@ -88,7 +88,8 @@ def benchmark(
     """Run a model over a test set, grade it, and write a run folder. For diacritics, the same command again resumes."""
     from diacritics.cli import editing_grades
     from diacritics.hub.catalogue import ModelChoice
-    from diacritics.runs.benchmark import STUDY_RESULTS, Run
+    from diacritics.report.published import headline_rows
+    from diacritics.runs.benchmark import Run
     from diacritics.runs.editing_benchmark import Editor, run_editor
     from diacritics.runs.editing_sets import EditingSet
     from diacritics.runs.predicting import WHOLE, Shard
@@ -135,7 +136,7 @@ def benchmark(
     print_records([{"model": name, **row} for name, grades in both.items() if grades for row in grades.to_rows()])
     print(outcome.grades.pooled.signature)
     if references.is_the_studys:
-        rows = [[name, part, *figures] for name, parts in STUDY_RESULTS.items() for part, figures in parts.items()]
+        rows = headline_rows()
         print_table(["model", "part", *METRICS], rows, "As the DiacriticS study reports them (not measured here):")
     if test_set == "sample":
         print("The sample is model-labelled and tiny: it shows the tools at work, and is no benchmark.")

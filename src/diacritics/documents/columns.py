@@ -13,7 +13,7 @@ _JSON_TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?|[\[\]{}]')
 
 
 def mark_separated(source: str, table: Table, column: int, mark: Mark) -> str:
-    """Marks never call for quoting, so a cell's source is marked as it stands."""
+    """Nothing that we add is a separator or calls for quoting, so a cell's source is changed as it stands."""
     sign = re.escape(table.dialect["delimiter"])
     quoted = "" if table.dialect.get("quoting") == csv.QUOTE_NONE else ' *+"(?P<inside>(?:[^"]++|"")*+)"|'
     cells = re.compile(rf"(?:{quoted}(?P<plain>[^{sign}\r\n]*+))(?:(?P<sign>{sign})|\r\n?|\n|\Z)")

@@ -27,7 +27,7 @@ def format_of(path: Path, column: str | None) -> Format:
     return _BY_SUFFIX.get(suffix_of(path), Format.TEXT)
 
 
-def mark_source(source: str, kind: Format, mark: Mark) -> str:
+def mark_source(source: str, kind: Format, mark: Mark, across_cues: bool = False) -> str:
     """A document that is text."""
     match kind:
         case Format.MARKDOWN:
@@ -41,17 +41,17 @@ def mark_source(source: str, kind: Format, mark: Mark) -> str:
         case Format.SRT | Format.VTT:
             from diacritics.documents.subtitles import subtitle_passages
 
-            return rewrite(source, subtitle_passages(source), mark)
+            return rewrite(source, subtitle_passages(source, across_cues), mark)
         case Format.DOCX:
             raise InputError("a Word document is no text: give it as a file")
     return mark([source])[0]
 
 
-def mark_document(stream: BinaryIO, name: object, kind: Format, mark: Mark) -> bytes:
+def mark_document(stream: BinaryIO, name: object, kind: Format, mark: Mark, across_cues: bool = False) -> bytes:
     content = _read_whole(stream, name)
     with reading(name, BadZipFile):
         if kind != Format.DOCX:
-            return _in_its_encoding(content, name, lambda source: mark_source(source, kind, mark))
+            return _in_its_encoding(content, name, lambda source: mark_source(source, kind, mark, across_cues))
         from diacritics.documents.office import mark_docx
 
         return mark_docx(content, mark)

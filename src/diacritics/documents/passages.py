@@ -5,13 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from diacritics.text.marks import remove_common_marks
 from diacritics.text.tokens import LETTERS
 
-Mark = Callable[[Sequence[str]], list[str]]  # changes nothing but marks
+Mark = Callable[[Sequence[str]], list[str]]  # changes marks, or a few letters, spaces and punctuation
 
 _PASSAGES_AT_ONCE = 2000
 _has_arabic = re.compile(f"[{LETTERS}]").search
+_LINE_ENDS = re.compile("[\r\n]+")
 _LINE_ENDS_AS_SPACES = str.maketrans("\r\n", "  ")
 _SIGNS_WITH_THEIR_MARKS = re.compile("(?s)[^\u064b-\u0652][\u064b-\u0652]*")
 
@@ -35,17 +38,31 @@ def stand_in(place: int, text: str = " x ") -> Span:
 
 
 def rewrite(source: str, passages: Iterable[Passage], mark: Mark) -> str:
-    """The source with its passages marked. Their spans must come in order."""
+    """The source with its passages changed. Their spans must come in order."""
     parts: list[str] = []
     done = 0
-    in_arabic = (passage for passage in passages if any(_has_arabic(span.text) for span in passage))
+    in_arabic = (_by_line(source, own) for own in passages if any(_has_arabic(span.text) for span in own))
     while batch := list(islice(in_arabic, _PASSAGES_AT_ONCE)):
         for passage, marked in zip(batch, mark(["".join(span.text for span in own) for own in batch]), strict=True):
             for span, text in zip(passage, _cut_like(passage, marked), strict=True):
-                if text != span.text:
-                    parts += source[done : span.start], _respelt(source[span.start : span.end], span.text, text)
+                # Line ends and stand-ins hold the document together, and stay.
+                if text != span.text and ((own := source[span.start : span.end]) == span.text or own[:1] == "&"):
+                    parts += source[done : span.start], text if own == span.text else _as_entities(own, span.text, text)
                     done = span.end
     return "".join(parts) + source[done:]
+
+
+def _by_line(source: str, passage: Passage) -> Passage:
+    """With each run of line ends as a span of its own."""
+    spans = []
+    for span in passage:
+        if len(span.text) == span.end - span.start and _LINE_ENDS.search(source, span.start, span.end):
+            ends = (place for end in _LINE_ENDS.finditer(source, span.start, span.end) for place in end.span())
+            cuts = pairwise([span.start, *ends, span.end])
+            spans += [Span(start, end, span.text[start - span.start : end - span.start]) for start, end in cuts]
+        else:
+            spans.append(span)
+    return spans
 
 
 def _cut_like(passage: Passage, marked: str) -> Iterator[str]:
@@ -54,6 +71,9 @@ def _cut_like(passage: Passage, marked: str) -> Iterator[str]:
         yield marked
         return
     places = [sign.start() for sign in _SIGNS_WITH_THEIR_MARKS.finditer(marked)] + [len(marked)]
+    original = remove_common_marks("".join(span.text for span in passage))
+    if original != (changed := remove_common_marks(marked)):
+        places = [places[place] for place in _matching_places(original, changed)]
     cuts, count, rest = [len(marked)], len(places) - 1, ""
     for span in reversed(passage[1:]):
         bare = remove_common_marks(span.text)
@@ -63,13 +83,19 @@ def _cut_like(passage: Passage, marked: str) -> Iterator[str]:
     yield from (marked[start:end] for start, end in pairwise([0, *reversed(cuts)]))
 
 
-def _respelt(source: str, text: str, marked: str) -> str:
-    """`marked` as the source spells `text`."""
-    if source == text:
-        return marked
-    if len(source) == len(text):  # with line ends
-        ends = iter(re.findall("[ \r\n]", source))
-        return re.sub(" ", lambda _: next(ends), marked)
-    # An entity. The page's encoding may lack the marks too.
+def _matching_places(original: str, changed: str) -> list[int]:
+    """For each place in the one, its place in the other. What is added to a word stays on that word's side."""
+    places, after_kept = [], 0
+    for step in Indel.opcodes(original, changed):
+        for place in range(step.src_start, step.src_end):
+            own = step.dest_start + (place - step.src_start) * (step.tag == "equal")
+            is_joined = original[place].isspace() and step.tag != "equal"
+            places.append(after_kept if is_joined or not place or original[place - 1].isspace() else own)
+            after_kept = own + 1 if step.tag == "equal" else after_kept
+    return [*places, len(changed)]
+
+
+def _as_entities(source: str, text: str, marked: str) -> str:
+    """`marked` where the source has an entity for `text`. The page's encoding may lack what is added too."""
     kept, added = (source, marked.removeprefix(text)) if marked.startswith(text) else ("", marked)
     return kept + "".join(f"&#{ord(character)};" for character in added)

@@ -1,8 +1,9 @@
-"""The prose of SRT and WebVTT subtitles. Each cue is a passage."""
+"""The prose of SRT and WebVTT subtitles."""
 
 import html
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from diacritics.documents.markup import ENTITY
 from diacritics.documents.passages import Passage, Span, prose
@@ -14,9 +15,16 @@ _LINE_END = r"(?:\r*+\n|\r)"
 _TEXT_LINE = rf"{_LINE_END}(?!(?:\d++{_LINE_END})?{_TIMES})[ \t]*+\S[^\r\n]*+"
 _CUES = re.compile(rf"(?<![^\r\n]){_TIMES}(?:{_LINE_END}[ \t]++(?![^\r\n]))?((?:{_TEXT_LINE})*+)")
 _STYLING = re.compile(rf"({ENTITY})|<[^<>\r\n]*+>|\{{\\[^{{}}]*+\}}")
+_CUES_AT_ONCE = 500
 
 
-def subtitle_passages(source: str) -> Iterator[Passage]:
+def subtitle_passages(source: str, across_cues: bool = False) -> Iterator[Passage]:
+    cues = _cues(source)
+    while run := list(islice(cues, _CUES_AT_ONCE if across_cues else 1)):
+        yield list(chain.from_iterable(run))
+
+
+def _cues(source: str) -> Iterator[Passage]:
     if source.strip() and not source.startswith("WEBVTT") and not _CUES.search(source):
         raise InputError("there is no subtitle cue, with a line such as 00:00:01,000 --> 00:00:02,000")
     for cue in _CUES.finditer(source):

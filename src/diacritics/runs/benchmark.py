@@ -20,24 +20,6 @@ from diacritics.runs.references import References, register_of
 from diacritics.scoring.counts import METRICS
 from diacritics.systems import blueprint_of, repair
 
-# The DiacriticS study's own figures for SadeedDiac-25 under the corrected protocol, in the order of METRICS.
-STUDY_RESULTS: dict[str, dict[str, tuple[float | None, ...]]] = {
-    "Gemma 4 E4B + LoRA": {"pooled": (2.81, 2.38, 6.54, 3.96)},
-    "Qwen3.5-4B + LoRA": {"pooled": (4.38, 4.07, 8.18, 5.57)},
-    "Qwen3.5-0.8B, full fine-tune": {
-        "CA": (1.33, 0.73, 4.28, 1.47),
-        "MSA": (4.79, 4.43, 10.40, 6.78),
-        "mean": (3.06, 2.58, 7.34, 4.12),
-        "pooled": (3.36, 2.95, 7.64, 4.38),
-    },
-    "Qwen3.5-0.8B as a tagger": {
-        "CA": (1.22, 0.65, 4.17, 1.43),
-        "MSA": (3.92, 3.49, 12.02, 8.21),
-        "mean": (2.57, 2.07, 8.09, 4.82),
-        "pooled": (2.80, None, None, None),
-    },
-}
-
 
 @dataclass(frozen=True)
 class Outcome:

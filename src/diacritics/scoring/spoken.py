@@ -32,7 +32,7 @@ def _bits(marks: str) -> int:
 
 def sounded_marks(text: Text) -> tuple[Integers, Flags]:
     """Each letter's marks without those of style, and whether it was marked at all."""
-    following = np.append(text.letters[1:], 0)
+    following = np.append(text.letters, 0)[1:]
     following[text.lengths.cumsum()[text.lengths > 0] - 1] = 0
 
     def is_at(letters: str, where: np.ndarray = text.letters) -> Flags:

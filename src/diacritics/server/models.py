@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
@@ -10,14 +11,16 @@ from pydantic_core import to_json
 
 from diacritics import api
 from diacritics.choices import Format, Style
-from diacritics.documents.formats import mark_source
 from diacritics.errors import InputError
 from diacritics.hub.catalogue import ModelChoice
 from diacritics.server.refusals import Problem, failure
-from diacritics.systems import load_diacritizer, tagger_folder
+from diacritics.systems import load_corrector, load_diacritizer, load_punctuator, tagger_folder
 from diacritics.tagger.tagger import describe_model
 from diacritics.tasks.annotation import join_annotations
+from diacritics.tasks.changes import marking, restoring, revising
+from diacritics.tasks.correction import CONFIDENCE
 from diacritics.tasks.diacritics import Options
+from diacritics.tasks.edits import apply_edits
 from diacritics.text.tokens import split_pieces
 
 _SAMPLE = "ذهب الطالب إلى المدرسة"
@@ -52,32 +55,30 @@ class Models:
         self, choice: ModelChoice, punctuation: str | None = None, correction: str | None = None, threads: int = 1
     ) -> None:
         self._diacritizer, self._threads = load_diacritizer(choice), threads
-        self._punctuation, self._correction = punctuation, correction
+        self._punctuator = load_punctuator(punctuation, threads)
+        self._corrector = load_corrector(correction, threads=threads)
         # A pretrained model keeps state while it answers. One thread runs it, for each caller in turn.
         self._turns = None if _is_of_embedded_size(choice) else ThreadPoolExecutor(1)
         self._diacritizer.annotate_texts([_SAMPLE])  # directly, so that a broken model explains itself
-        if hasattr(api, "restore"):
-            self.run(Task("restore"), [_SAMPLE], lambda: True)
+        self.run(Task("restore"), [_SAMPLE], lambda: True)
 
     def run(self, task: Task, texts: list[str], is_wanted: IsWanted) -> list[Result]:
         options = Options(task.replace, task.style, api.load_lexicon(task.lexicon or None), self._threads)
-        correction: dict[str, Any] = {"model": self._correction, "confidence": task.confidence}
+        corrector = replace(self._corrector, confidence=task.confidence or CONFIDENCE)
         if task.edits:
-            found = zip(texts, api.find_edits(texts, threads=self._threads, **correction), strict=True)
-            return [Result(api.apply_edits(text, own), _as_json(e._asdict() for e in own)) for text, own in found]
+            found = zip(texts, corrector.find_edits(texts), strict=True)
+            return [Result(apply_edits(text, own), _as_json(e._asdict() for e in own)) for text, own in found]
         if task.words:
             parts = self._by_text(partial(self._diacritizer.annotate_texts, options=options), texts, is_wanted)
             return [
                 Result(own.output, _as_json(w.to_dict() for w in own.words)) for own in map(join_annotations, parts)
             ]
-        if task.route in ("correct", "restore"):
-            texts = api.correct(texts, format=task.format, threads=self._threads, **correction)
-        if task.route in ("punctuate", "restore"):
-            texts = api.punctuate(texts, format=task.format, model=self._punctuation, threads=self._threads)
-        if task.route in ("diacritize", "restore"):
-            mark, kind = partial(self._mark, options, is_wanted), Format(task.format)
-            texts = mark(texts) if kind == Format.TEXT else [mark_source(source, kind, mark) for source in texts]
-        return list(map(Result, texts))
+        change = marking(self._diacritizer, options)._replace(of_texts=partial(self._mark, options, is_wanted))
+        if task.route == "restore":
+            change = restoring(corrector, self._punctuator, change, options)
+        elif task.route != "diacritize":
+            change = revising(corrector if task.route == "correct" else self._punctuator)
+        return list(map(Result, change.of_sources(texts, Format(task.format))))
 
     def _mark(self, options: Options, is_wanted: IsWanted, texts: Sequence[str]) -> list[str]:
         work = partial(self._diacritizer.mark_texts, options=options)

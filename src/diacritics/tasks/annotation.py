@@ -1,7 +1,7 @@
 """Marked text with what is known of each word."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -84,20 +84,3 @@ def join_annotations(parts: Iterable[Annotation]) -> Annotation:
         words += part.words
         read, written = read + len(part.input), written + len(part.output)
     return Annotation("".join(inputs), "".join(outputs), words)
-
-
-def by_line(batches: Iterable[list[Annotation]]) -> Iterator[list[Annotation]]:
-    """Pieces joined into lines: a very long line comes in several, and so does the CR LF at a line's end."""
-    line: list[Annotation] = []
-    for pieces in batches:
-        lines = []
-        for piece in pieces:
-            if line and line[-1].input.endswith("\r") and piece.input not in ("\r", "\n"):
-                lines.append(join_annotations(line))
-                line = []
-            line.append(piece)
-            if piece.input.endswith("\n"):
-                lines.append(join_annotations(line))
-                line = []
-        yield lines
-    yield [join_annotations(line)] if line else []

@@ -10,9 +10,11 @@ from typing import Protocol
 from rapidfuzz.distance import Levenshtein
 
 from diacritics.editor.editor import JOIN, Suggestion
+from diacritics.tagger.tagger import embedded_tagger
 from diacritics.tasks.edit_kinds import Kind, kind_of
 from diacritics.tasks.edits import Edit, Lines, Reviser
 from diacritics.tasks.protection import is_quranic, protected_characters
+from diacritics.tasks.user_lexicon import UserLexicon
 from diacritics.text.marks import TATWEEL, count_vowels
 
 CONFIDENCE = 0.7  # the default
@@ -37,6 +39,7 @@ class Corrector(Reviser):
     suggester: Suggester
     confidence: float = CONFIDENCE
     threads: int | None = None
+    lexicon: UserLexicon | None = None  # its words stay
 
     def revise(self, lines: Lines) -> list[list[Edit]]:
         starts = [0, *accumulate(map(len, lines.tokens))]
@@ -50,18 +53,20 @@ class Corrector(Reviser):
             else:
                 spellings[number][place - starts[number]] = spelling, confidence
         return [
-            _Line(lines, number).edits(*own) if any(own) or 2 * TATWEEL in lines.texts[number] else []
+            _Line(lines, number, self.lexicon).edits(*own) if any(own) or 2 * TATWEEL in lines.texts[number] else []
             for number, own in enumerate(zip(spellings, joins, strict=True))
         ]
 
 
 class _Line:
-    def __init__(self, lines: Lines, number: int) -> None:
+    def __init__(self, lines: Lines, number: int, lexicon: UserLexicon | None) -> None:
         self._text, parts = lines.texts[number], lines.parts[number]
         self._tokens, self._gaps = parts[1::2], parts[2::2]
         self._starts = list(accumulate(map(len, parts)))[::2]
         self._forms = list(map(lines.forms.__getitem__, lines.tokens[number]))
         self._is_protected = protected_characters(self._text)
+        for place, _ in lexicon.matches(self._forms, embedded_tagger().lexicon) if lexicon else ():
+            self._is_protected[self._starts[place]] = True
 
     def edits(self, spellings: dict[int, tuple[str, float]], joins: dict[int, float]) -> list[Edit]:
         """Words that are joined make one edit, with whatever else changes in them."""

@@ -11,7 +11,7 @@ from diacritics.arrays import Bytes, Flags
 from diacritics.choices import Style
 from diacritics.tagger.tagger import Scorer
 from diacritics.tasks import styles
-from diacritics.tasks.annotation import Annotation, annotations_of, by_line, join_annotations
+from diacritics.tasks.annotation import Annotation, annotations_of, join_annotations
 from diacritics.tasks.answers import Adviser
 from diacritics.tasks.confidence import Doubts
 from diacritics.tasks.decoding import choose_labels, legal_scores
@@ -20,7 +20,7 @@ from diacritics.tasks.layout import Layout
 from diacritics.tasks.reader import Reader, Text
 from diacritics.tasks.user_lexicon import ALLOWS, UserLexicon, confine
 from diacritics.text.marks import UNKNOWN
-from diacritics.text.tokens import split_pieces
+from diacritics.text.tokens import by_line, split_pieces
 
 # For each advised label, more than any score on the labels that it means. A shadda alone leaves the vowel open.
 _ADVICE_BONUS = 1000 * ALLOWS.astype(np.float32) * (np.arange(UNKNOWN + 1) != UNKNOWN)[:, None]
@@ -55,7 +55,9 @@ class Diacritizer:
 
     def annotate_stream(self, chunks: Iterable[str], options: Options = DEFAULTS) -> Iterator[list[Annotation]]:
         """After each chunk of a text, the lines that it completes."""
-        yield from by_line(self._by_piece(self._annotate, pieces, options) for pieces in split_pieces(chunks))
+        batches = (self._by_piece(self._annotate, pieces, options) for pieces in split_pieces(chunks))
+        for lines in by_line(batches, lambda piece: piece.input):
+            yield list(map(join_annotations, lines))
 
     def _by_text(
         self, work: Callable[[Options, list[str]], list[Result]], texts: Sequence[str], options: Options

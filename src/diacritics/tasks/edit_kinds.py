@@ -22,10 +22,8 @@ class Kind(StrEnum):
 _HAMZAS = frozenset("أإآءؤئ")
 _is_stretched = re.compile(r"(.)\1\1").search
 # What two forms of one word may differ in, at their end and at their start.
-_ENDINGS = {
-    frozenset(pair.split(">"))
-    for pair in ["و>ي", "ا>ي", "ا>و", ">ا", "ا>ن", ">ي", ">ن", ">ت", ">ه", "ا>م", "ذ>ت", "ا>ه"]
-}
+_ENDING_PAIRS = "و>ي ا>ي ا>و >ا ا>ن >ي >ن >ت >ه ا>م ذ>ت ا>ه"
+_ENDINGS = {frozenset(pair.split(">")) for pair in _ENDING_PAIRS.split()}
 _BEGINNINGS = {frozenset(pair.split(">")) for pair in ("ي>ت", ">ال", ">ل")}
 
 

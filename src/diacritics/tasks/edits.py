@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 from diacritics.errors import InputError
 from diacritics.tasks.jobs import in_jobs
 from diacritics.text.forms import Forms
-from diacritics.text.tokens import ends_line, split_pieces
+from diacritics.text.tokens import by_line, ends_line, split_pieces
 
 _CONTEXT = 300  # characters, on each side of a cut in a long line
 
@@ -74,7 +74,7 @@ class Reviser(ABC):
     def find_edits(self, texts: Sequence[str]) -> list[list[Edit]]:
         cut = [list(chain.from_iterable(_in_context([text]))) for text in texts]
         found = iter(self._edits_of(list(chain.from_iterable(cut))))
-        return [_joined(pieces, islice(found, len(pieces))) for pieces in cut]
+        return [_joined(zip(pieces, found, strict=False)) for pieces in cut]
 
     def edit_stream(self, chunks: Iterable[str]) -> Iterator[str]:
         """After each chunk of a text, the edited lines that it completes."""
@@ -83,16 +83,9 @@ class Reviser(ABC):
 
     def find_in_stream(self, chunks: Iterable[str]) -> Iterator[list[tuple[str, list[Edit]]]]:
         """After each chunk of a text, the lines that it completes, with their edits."""
-        pending: list[tuple[_Piece, list[Edit]]] = []
-        for pieces in _in_context(chunks):
-            lines = []
-            for piece, edits in zip(pieces, self._edits_of(pieces), strict=True):
-                pending.append((piece, edits))
-                if not piece.after:
-                    own, found = zip(*pending, strict=True)
-                    lines.append(("".join(piece.text for piece in own), _joined(own, found)))
-                    pending = []
-            yield lines
+        batches = (zip(pieces, self._edits_of(pieces), strict=True) for pieces in _in_context(chunks))
+        for lines in by_line(batches, lambda found: found[0].text):
+            yield [("".join(piece.text for piece, _ in line), _joined(line)) for line in lines]
 
     def _edits_of(self, pieces: list[_Piece]) -> list[list[Edit]]:
         found = in_jobs(self._revise, list(map("".join, pieces)), self.threads)
@@ -106,9 +99,9 @@ class Reviser(ABC):
         return self.revise(Lines(texts, [parts for parts, _ in read], [tokens for _, tokens in read], forms.names))
 
 
-def _joined(pieces: Sequence[_Piece], found: Iterable[list[Edit]]) -> list[Edit]:
+def _joined(found: Iterable[tuple[_Piece, list[Edit]]]) -> list[Edit]:
     joined, offset = [], 0
-    for piece, edits in zip(pieces, found, strict=True):
+    for piece, edits in found:
         joined += [edit.moved(offset) for edit in edits] if offset else edits
         offset += len(piece.text)
     return joined

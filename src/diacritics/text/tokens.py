@@ -1,7 +1,8 @@
 """Cutting text into pieces and tokens that join up again into exactly the same text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from diacritics.text.letters import READ_AS
 
@@ -33,6 +34,8 @@ _LAST_NON_WORD = re.compile(f"(?s:.*)[^{LETTERS}{SIGNS}{FILLERS}]")
 _SYMBOLS = '.،؛؟!:()"«»-/%'
 _USUAL_SYMBOLS = dict(zip(",;?…[]{}﴿﴾“”'‘’–—_٪", '،؛؟.()()()«»"""---%', strict=True))
 
+Item = TypeVar("Item")
+
 is_word = re.compile(WORD).fullmatch
 
 
@@ -61,6 +64,23 @@ def split_pieces(chunks: Iterable[str]) -> Iterator[list[str]]:
         yield pieces
     if pending:
         yield [pending]
+
+
+def by_line(batches: Iterable[Iterable[Item]], piece_of: Callable[[Item], str]) -> Iterator[list[list[Item]]]:
+    """What was made of pieces, grouped by line: a very long line comes in several, and so does a CR LF."""
+    line: list[Item] = []
+    for items in batches:
+        lines = []
+        for item in items:
+            if line and piece_of(line[-1]).endswith("\r") and piece_of(item) not in ("\r", "\n"):
+                lines.append(line)
+                line = []
+            line.append(item)
+            if piece_of(item).endswith("\n"):
+                lines.append(line)
+                line = []
+        yield lines
+    yield [line] if line else []
 
 
 def ends_line(piece: str) -> bool:
