@@ -104,7 +104,7 @@ const ar: DemoText = {
     split: "فصل",
     grammar: "نحو",
   },
-  timing: "{model} · {time} ملّي ثانية",
+  timing: "أجاب {model} في {time} ملّي ثانية",
   marked: "تمّ التشكيل. مواضع الشك: {count}.",
   copied: "نُسخ النص.",
   notCopied: "لم يسمح المتصفح بالنسخ، فحدّدنا لك النص لتنسخه.",

@@ -116,7 +116,7 @@ export const en = {
   use: {
     name: "Use it",
     title: "On your own machine",
-    lead: "It needs no GPU, account or network. It marks text, web pages, subtitles and Word documents, from the command line, from Python or over HTTP.",
+    lead: "It needs no GPU, account or network. It marks text, web pages, subtitles and Word documents, from the command line, from Python or over HTTP. If you ask, it also corrects spelling and adds punctuation.",
     limits:
       "It is weakest on news and rare names, and knows no dialect. It is no authority on the Quran, or on any text where one wrong vowel matters.",
   },
