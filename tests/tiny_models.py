@@ -4,7 +4,10 @@ import json
 
 import torch
 import transformers as tf
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+from diacritics.text.letters import ALPHABET
+from diacritics.text.punctuation import PUNCTUATION
 
 CHAT = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
@@ -72,6 +75,24 @@ def make_sentencepiece_tokenizer(texts, size=400, byte_fallback=True):
     )
 
 
+def make_unigram_tokenizer(texts, size=400):
+    """As T5's: ▁ before each word, and </s> after the text."""
+    tokenizer = Tokenizer(models.Unigram())
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    tokenizer.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 1)])
+    trainer = trainers.UnigramTrainer(
+        vocab_size=size,
+        special_tokens=["<pad>", "</s>", "<unk>"],
+        unk_token="<unk>",
+        initial_alphabet=list(ALPHABET + PUNCTUATION),
+        show_progress=False,
+    )
+    tokenizer.train_from_iterator(texts, trainer)
+    return tf.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, pad_token="<pad>", eos_token="</s>", unk_token="<unk>"
+    )
+
+
 def make_model(kind, vocabulary, **changes):
     torch.manual_seed(0)
     gemma = GEMMA | {"vocab_size": vocabulary, "vocab_size_per_layer_input": vocabulary} | changes
@@ -79,6 +100,15 @@ def make_model(kind, vocabulary, **changes):
     if kind == "bert":
         sizes = {name: TEXT[name] for name in ("hidden_size", "intermediate_size", "num_attention_heads")}
         return tf.BertModel(tf.BertConfig(vocab_size=vocabulary, num_hidden_layers=2, **sizes))
+    if kind == "t5":
+        sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_heads": 2, "num_layers": 4, "num_decoder_layers": 2}
+        config = tf.T5Config(vocab_size=vocabulary, decoder_start_token_id=0, dropout_rate=0.0, **sizes | changes)
+        return tf.T5ForConditionalGeneration(config)
+    if kind == "bart":
+        sizes = {"layers": 3, "attention_heads": 2, "ffn_dim": 64}
+        sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+        ids = {"pad_token_id": 0, "eos_token_id": 1, "bos_token_id": 1, "decoder_start_token_id": 1}
+        return tf.BartForConditionalGeneration(tf.BartConfig(vocab_size=vocabulary, d_model=32, **sizes, **ids))
     if kind == "gemma":
         return tf.Gemma4ForCausalLM(tf.Gemma4TextConfig(**gemma))
     if kind == "qwen":

@@ -1,27 +1,27 @@
-"""The commands that make taggers: `train` and `average`."""
+"""The commands that make models: `train` and `average`."""
 
-import math
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from diacritics.choices import Task
+from diacritics.cli import training_runs
 from diacritics.cli.corpus import require_free
-from diacritics.errors import InputError, needs_extra
+from diacritics.cli.training_runs import DEFAULT_ENCODERS, Size, Texts
+from diacritics.errors import needs_extra
 
 if TYPE_CHECKING:
-    from diacritics.data.corpus import Corpus
     from diacritics.training.run import TrainingRun
 
-DEFAULT_ENCODER = "UBC-NLP/MARBERTv2"
-_LARGE = "The large size"
+_LARGE, _EDITING, _REWRITER = "The large size", "Punctuation and correction", "Correction at the large size"
+_DEFAULTS = ", ".join(f"{name} for {task}" for task, name in DEFAULT_ENCODERS.items())
 
 
-class Size(StrEnum):
-    embedded = "embedded"
-    large = "large"
+def _option(panel: str, text: str, *names: str, **limits: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **limits)
 
 
 class Device(StrEnum):
@@ -31,59 +31,72 @@ class Device(StrEnum):
 
 
 def train(
-    corpus: Annotated[Path, typer.Argument(help="A folder that `prepare` wrote, or marked text.")] = Path(
-        "outputs/corpus"
-    ),
+    corpus: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="For diacritics, marked text or a folder that `prepare` wrote; by default, outputs/corpus. "
+            "For the other tasks, files or folders of well-edited text."
+        ),
+    ] = None,
+    task: Annotated[Task, typer.Option(help="The embedded size learns the last two together.")] = Task.DIACRITICS,
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The model's folder. A run that is in it is resumed.")
     ] = Path("outputs/model"),
     init: Annotated[str | None, typer.Option(help="Start from this model: `embedded`, or a folder.")] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="By default, one and a half epochs.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="By default, one and a half epochs; three for a large punctuator.")
+    ] = None,
     minutes: Annotated[float | None, typer.Option(min=0, help="Pause after this long; a rerun resumes.")] = None,
     weight: Annotated[
         list[str] | None, typer.Option(help="PATTERN=N: read the matching sources N times an epoch.")
     ] = None,
     validate: Annotated[list[str] | None, typer.Option(help="A validation set to score along the way.")] = None,
-    windows: Annotated[int, typer.Option(min=2, help="Windows of 64 tokens in one step.")] = 64,
+    windows: Annotated[int, typer.Option(min=2, help="Windows of 64 tokens, or examples, in one step.")] = 64,
     learning_rate: Annotated[float | None, typer.Option(min=0, help="By default, one that suits --init.")] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     device: Device = Device.auto,
     size: Annotated[Size | None, typer.Option(help="By default, that of --init, or else embedded.")] = None,
+    pairs: Annotated[list[Path] | None, _option(_EDITING, "Texts with made errors, and their corrections.")] = None,
+    real_pairs: Annotated[list[Path] | None, _option(_EDITING, "Real writers' texts, and their corrections.")] = None,
+    exclude: Annotated[list[str] | None, _option(_EDITING, "A test set of your own to keep out.")] = None,
+    benchmarks: Annotated[bool, _option(_EDITING, "Keep out the named correction sets that are at hand.")] = True,
     encoder: Annotated[
-        str | None,
-        typer.Option(help=f"A Hub encoder or causal model. By default, {DEFAULT_ENCODER}.", rich_help_panel=_LARGE),
+        str | None, _option(_LARGE, f"A pretrained model. By default, {_DEFAULTS}.", "--encoder", "--model")
     ] = None,
-    frozen_layers: Annotated[
-        int, typer.Option(min=0, help="How many of its lower layers stay fixed.", rich_help_panel=_LARGE)
-    ] = 0,
+    frozen_layers: Annotated[int, _option(_LARGE, "How many of its lower layers stay fixed.", min=0)] = 0,
+    prune_vocabulary: Annotated[
+        bool, _option(_LARGE, "Keep only the subwords that the text uses.", "--prune-vocabulary")
+    ] = False,
+    most_subwords: Annotated[int | None, _option(_LARGE, "And of those, only the N commonest.", min=1)] = None,
+    encoder_layers: Annotated[int | None, _option(_REWRITER, "Keep N layers; --init is the teacher.", min=1)] = None,
+    decoder_layers: Annotated[int | None, _option(_REWRITER, "Likewise.", min=1)] = None,
+    shared_layers: Annotated[int | None, _option(_REWRITER, "Keep N encoder layers, and repeat them.", min=1)] = None,
 ) -> None:
-    """Train a letter tagger, from scratch or from another, and write it to a folder that --model can run."""
-    from diacritics.data.benchmarks import locate, read_references
+    """Train a model, from scratch or from another, and write it to a folder that --model can run."""
     from diacritics.systems import tagger_folder
     from diacritics.training.recipe import Recipe
 
-    base = tagger_folder(init) if init else None
+    base = tagger_folder(init, task) if init else None
     recipe = Recipe(
         steps=steps or 0,
         windows=windows,
         learning_rate=learning_rate or 0,
         seed=seed,
-        weights=dict(map(_parse_weight, weight or ())),
-        encoder=_encoder_of(size, encoder, base),
+        weights=dict(map(training_runs.parse_weight, weight or ())),
+        encoder=training_runs.encoder_of(task, size, encoder, base),
         frozen_layers=frozen_layers,
+        prune_vocabulary=prune_vocabulary,
+        most_subwords=most_subwords or 0,
+        encoder_layers=encoder_layers or 0,
+        decoder_layers=decoder_layers or 0,
+        shared_layers=shared_layers or 0,
     )
-    if frozen_layers and not recipe.encoder:
-        raise InputError("--frozen-layers is for --size large")
-    validation = {path.stem: [row.reference for row in read_references(path)] for path in map(locate, validate or ())}
-    if empty := [name for name, references in validation.items() if not any(map(str.strip, references))]:
-        raise InputError(f"the validation set {empty[0]} is empty")
-    with needs_extra("train", "Training"):
-        import onnxscript  # noqa: F401 (the export needs it: better to fail now than after hours)
-
-        from diacritics.training.tagger_run import TaggerRun
-
-    print("Counting readings", file=sys.stderr)
-    run = TaggerRun(_read_corpus(corpus, validation), output, recipe, base, device, validation)
+    texts = Texts(corpus or [], pairs or [], real_pairs or [], validate or [], exclude or [], benchmarks)
+    training_runs.check_options(task, recipe, texts)
+    if task == Task.DIACRITICS:
+        run = training_runs.tagger_run(texts, output, recipe, base, device)
+    else:
+        run = training_runs.editor_run(task, texts, output, recipe, base, device)
     if not run.trainer.is_first_rank:
         run.train(lambda _: None, None if minutes is None else minutes * 60)
         return None
@@ -92,7 +105,7 @@ def train(
     if not _train_with_progress(run, minutes):
         return print(f"Paused at step {run.trainer.step} of {run.recipe.steps}. Run the same command to go on.")
     print("Exporting", file=sys.stderr)
-    if agreement := run.export().get("export_agreement"):
+    if "letters" in (agreement := run.export().get("export_agreement", {})):
         print("The export agrees with the network on {same_label:.2%} of {letters:,} letters.".format(**agreement))
     print(f"Wrote {output}")
 
@@ -108,31 +121,6 @@ def average(
 
     average_models(models, output)
     print(f"Wrote {output}")
-
-
-def _encoder_of(size: Size | None, encoder: str | None, base: Path | None) -> str:
-    """The pretrained model of a large tagger; nothing for an embedded one."""
-    from diacritics.tagger.tagger import describe_model
-
-    inherited = describe_model(base)["recipe"].get("encoder", "") if base else None
-    if inherited is None:
-        inherited = encoder or DEFAULT_ENCODER * (size == Size.large)
-    if encoder not in (None, inherited) or size not in (None, Size.large if inherited else Size.embedded):
-        raise InputError("--size, --encoder and --init disagree: only the large size has an encoder; --init sets both")
-    return inherited
-
-
-def _read_corpus(path: Path, validation: dict[str, list[str]]) -> "Corpus":
-    from diacritics.data.corpus import MANIFEST, Corpus
-    from diacritics.data.prepare import prepare_corpus
-    from diacritics.data.sources import find_sources
-
-    if (path / MANIFEST).is_file():
-        return Corpus.load(path)
-    if not path.exists():
-        raise InputError(f"there is no {path}: give marked text, or a folder that `diacritics prepare` wrote")
-    sources = ((source.name, source.lines()) for source in find_sources([str(path)]))
-    return prepare_corpus(sources, [reference for references in validation.values() for reference in references])
 
 
 def _train_with_progress(run: "TrainingRun", minutes: float | None) -> bool:
@@ -151,14 +139,3 @@ def _train_with_progress(run: "TrainingRun", minutes: float | None) -> bool:
             shown = len(run.log)
 
         return run.train(on_step, None if minutes is None else minutes * 60)
-
-
-def _parse_weight(text: str) -> tuple[str, float]:
-    pattern, _, number = text.rpartition("=")
-    try:
-        weight = float(number)
-    except ValueError:
-        weight = math.nan
-    if not (pattern and 0 <= weight <= 1000):
-        raise InputError(f"--weight takes PATTERN=N, with N from 0 to 1000, such as 'modern/*=6'; not {text!r}")
-    return pattern, weight

@@ -50,7 +50,7 @@ class Prose:
                     print(*documents, sep="\n\n", file=stream)
 
 
-def read_prose(sources: Sequence[TextSource], test_texts: Sequence[str] = ()) -> Prose:
+def read_prose(sources: Sequence[TextSource], test_texts: Sequence[str] = (), holds_out: bool = True) -> Prose:
     """An empty line ends a document. Paragraphs that share six words in a row with `test_texts` are left out."""
     forms, leaks = Forms(), LeakFilter(test_texts)
     tokens, starts, origins = array("i"), [0], []
@@ -59,7 +59,7 @@ def read_prose(sources: Sequence[TextSource], test_texts: Sequence[str] = ()) ->
         blocks = in_blocks(map(remove_common_marks, source.lines()))
         for paragraphs in _documents(line for block in blocks for line in leaks.without_leaks(block)):
             # By its text alone, so that a document and its copies stay on one side whatever else is read.
-            if (lot := crc32((text := "\n".join(paragraphs)).encode()) % _ONE_IN) < len(SPLITS):
+            if (lot := crc32((text := "\n".join(paragraphs)).encode()) % _ONE_IN) < len(SPLITS) and holds_out:
                 held_out[SPLITS[lot]].setdefault(source.name, []).append(text)
                 continue
             for paragraph in paragraphs:
@@ -67,8 +67,10 @@ def read_prose(sources: Sequence[TextSource], test_texts: Sequence[str] = ()) ->
                 tokens.append(0)
             starts.append(len(tokens))
             origins.append(origin)
+    if not origins and any(held_out.values()):  # the lot fell on a small text's every document
+        return read_prose(sources, test_texts, holds_out=False)
     if not origins:
-        raise InputError("there is no text to train on, once some documents are held out")
+        raise InputError("there is no text to train on, apart from what a test set has too")
     names = [source.name for source in sources]
     return Prose(forms.names, np.array(tokens, np.int32), np.array(starts), np.array(origins), names, held_out)
 

@@ -1,6 +1,6 @@
 """A pretrained model that gives every character of a text a vector which has seen the whole text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,10 @@ from torch import Tensor, nn
 
 from diacritics.arrays import Integers
 from diacritics.errors import InputError
+from diacritics.hub.layers import freeze_below
 from diacritics.hub.loading import loading
+from diacritics.hub.pretrained import most_subwords, without_reports
+from diacritics.hub.pruning import prune_vocabulary
 
 
 class Backbone(nn.Module):
@@ -23,19 +26,14 @@ class Backbone(nn.Module):
         self.width: int = config.hidden_size
         is_encoder = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
         self.is_causal = not is_encoder and type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
-        positions = min(getattr(config, "max_position_embeddings", 1 << 20) - 2, tokenizer.model_max_length)
+        positions = most_subwords(model, tokenizer)
         self._most_subwords = positions // 2 - 1 if self.is_causal else positions
 
     @classmethod
     def load(cls, name: str) -> "Backbone":
-        verbosity = transformers.logging.get_verbosity()
-        with loading(name):
+        with loading(name), without_reports():
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            transformers.logging.set_verbosity_error()  # or it would list the pretraining head as unused
-            try:
-                model = transformers.AutoModel.from_pretrained(name, dtype="float32", trust_remote_code=False)
-            finally:
-                transformers.logging.set_verbosity(verbosity)
+            model = transformers.AutoModel.from_pretrained(name, dtype="float32", trust_remote_code=False)
         if model.config.is_encoder_decoder:
             raise InputError(f"{name} is an encoder with a decoder: choose an encoder alone, or a causal model")
         return cls(model, tokenizer)
@@ -46,13 +44,10 @@ class Backbone(nn.Module):
 
     def freeze(self, n_layers: int) -> None:
         """Fix all but the upper layers. The table of tokens is most of a multilingual model, and is mostly unused."""
-        count = self.model.config.get_text_config().num_hidden_layers
-        if n_layers > count:
-            raise InputError(f"the pretrained model has {count} layers, so {n_layers} cannot be frozen")
-        text_model = getattr(self.model, "language_model", self.model)
-        stack = next(part for part in text_model.modules() if isinstance(part, nn.ModuleList) and len(part) == count)
-        self.model.requires_grad_(False)
-        stack[n_layers:].requires_grad_(True)
+        freeze_below(self.model, n_layers)
+
+    def prune(self, words: Mapping[str, int], most: int) -> None:
+        self._tokenizer = prune_vocabulary(self.model, self._tokenizer, words, most)
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         return self.model(input_ids=ids, attention_mask=mask).last_hidden_state

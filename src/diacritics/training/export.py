@@ -142,5 +142,6 @@ def import_network(folder: Path, network: Network) -> Network:
             if kind in ("codes", "rows"):
                 weight = stored[name] * stored[f"{layer}.scales"]
                 stored[f"{layer}.weight"] = weight.T if kind == "codes" else weight
-        half.load_state_dict({name: stored[name] for name in half.state_dict()})
+        # The exporter numbers a weight that has the name of an input.
+        half.load_state_dict({name: stored[name if name in stored else f"{name}_1"] for name in half.state_dict()})
     return network

@@ -1,13 +1,15 @@
 """Training the large tagger, alone or under torchrun, and averaging the models of several seeds."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
-from torch.utils.data import DataLoader
+from torch import Tensor
 
+from diacritics.data.corpus import Corpus
 from diacritics.data.files import replacing, write_json
 from diacritics.errors import InputError
 from diacritics.hub.backbone import Backbone
@@ -16,70 +18,27 @@ from diacritics.hub.large_tagger import LargeTagger
 from diacritics.tagger.tagger import MANIFEST, describe_model, model_checksum
 from diacritics.text.marks import UNKNOWN
 from diacritics.training.batches import Batches
+from diacritics.training.pretrained import NEW_LAYER_RATE, PretrainedTrainer
 from diacritics.training.recipe import Recipe
-from diacritics.training.trainer import has_fast_bfloat16, loader_options
-
-_HEAD_RATE = 40  # relative to the pretrained model's
-_WEIGHT_DECAY, _LARGEST_GRADIENT = 0.01, 1.0
 
 
-class LargeTrainer:
-    seconds_between_saves = 600
-
+class LargeTrainer(PretrainedTrainer):
     def __init__(self, batches: Batches, recipe: Recipe, base: Path | None, device: torch.device) -> None:
-        # Some layers share others' keys and values, and leave their own unused.
-        handlers = [DistributedDataParallelKwargs(find_unused_parameters=True)]
-        self._ranks = Accelerator(cpu=device.type == "cpu", kwargs_handlers=handlers)
-        if recipe.windows % self._ranks.num_processes:
-            raise InputError(f"{self._ranks.num_processes} ranks do not divide --windows {recipe.windows}")
-        self.step, self.is_first_rank = 0, self._ranks.is_main_process
-        self._batches, self._recipe, self._in_bfloat16 = batches, recipe, has_fast_bfloat16(device)
         self.network = LargeTagger.load(base, device).network if base else LargeNetwork(Backbone.load(recipe.encoder))
-        self.network.backbone.freeze(recipe.frozen_layers)
-        self._wrapped = self._ranks.prepare_model(self.network)
-        self._trained = {name: weight for name, weight in self.network.named_parameters() if weight.requires_grad}
-        groups = [
-            {"params": [weight for name, weight in self._trained.items() if name.startswith(part)], "factor": factor}
-            for part, factor in (("backbone", 1), ("head", _HEAD_RATE))
-        ]
-        self._optimiser = torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)
+        self._batches, backbone = batches, self.network.backbone
+        if recipe.prune_vocabulary:
+            backbone.prune(_word_counts(batches.corpus), recipe.most_subwords)
+        backbone.freeze(recipe.frozen_layers)
+        super().__init__([(backbone, 1), (self.network.head, NEW_LAYER_RATE)], self.network, recipe, device)
 
-    def steps(self) -> Iterator[float]:
-        rank, ranks, recipe = self._ranks.process_index, self._ranks.num_processes, self._recipe
-        numbers: Any = range(self.step * ranks + rank, recipe.steps * ranks, ranks)
+    def _draw(self, number: int, size: int) -> Any:
+        return self._batches.draw(number, size)
 
-        def draw(number: Any) -> Any:
-            return number, self._batches.draw(number, recipe.windows // ranks)
-
-        options = loader_options(2 if self._ranks.device.type == "cuda" else 0)
-        for number, (forms, features, grid, targets) in DataLoader(numbers, None, collate_fn=draw, **options):
-            torch.manual_seed(recipe.seed << 32 | number)  # so that dropout resumes too
-            inputs, labels = self.network.inputs_of(forms, features, grid), torch.as_tensor(targets)
-            loss = self._wrapped.train()(inputs, labels.to(self._ranks.device), self._in_bfloat16)
-            loss = loss / (labels != UNKNOWN).sum().clamp(min=1)
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(self._trained.values(), _LARGEST_GRADIENT)
-            for group in self._optimiser.param_groups:
-                group["lr"] = recipe.learning_rate * recipe.rate_at(self.step) * group["factor"]
-            self._optimiser.step()
-            self._optimiser.zero_grad()
-            self.step += 1
-            yield self.on_all_ranks(loss.item())
-
-    def on_all_ranks(self, number: float) -> float:
-        """The ranks' mean, so that they all decide alike."""
-        total = self._ranks.reduce(torch.tensor(number, device=self._ranks.device), "sum")
-        return float(total) / self._ranks.num_processes
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "network": {name: w.detach() for name, w in self._trained.items()},
-            "optimiser": self._optimiser.state_dict(),
-        }
-
-    def restore(self, checkpoint: dict[str, Any]) -> None:
-        self.network.load_state_dict(checkpoint["network"], strict=False)
-        self._optimiser.load_state_dict(checkpoint["optimiser"])
+    def _loss(self, batch: Any) -> Tensor:
+        forms, features, grid, targets = batch
+        inputs, labels = self.network.inputs_of(forms, features, grid), torch.as_tensor(targets)
+        loss = self._wrapped(inputs, labels.to(self._device), self._in_bfloat16)
+        return loss / (labels != UNKNOWN).sum().clamp(min=1)
 
     def scorer(self) -> LargeTagger:
         return LargeTagger(self._batches.lexicon, self.network)
@@ -87,6 +46,14 @@ class LargeTrainer:
     def export(self, folder: Path) -> dict[str, Any]:
         self.scorer().save(folder)
         return {"size": "large"}
+
+
+def _word_counts(corpus: Corpus) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    totals = sum(np.bincount(source.tokens, minlength=len(corpus.forms)) for source in corpus.sources)
+    for form, count in zip(corpus.forms, np.asarray(totals).tolist(), strict=True):
+        counts[form.text] += count
+    return counts
 
 
 @torch.no_grad()
@@ -98,6 +65,11 @@ def average_models(folders: Sequence[Path], output: Path) -> None:
     starts = {(own["recipe"]["base"], own["recipe"]["corpus"]) for own in manifests}
     if len(folders) < 2 or len(starts) > 1 or not manifests[0]["recipe"]["base"]:
         raise InputError("averaging needs two or more models that were trained on one corpus with the same --init")
+    prunings = {
+        (bool(own["recipe"].get("prune_vocabulary")), own["recipe"].get("most_subwords", 0)) for own in manifests
+    }
+    if len(prunings) > 1:
+        raise InputError("the models' vocabularies were pruned in different ways, so they cannot be averaged")
     mean = LargeTagger.load(folders[0], torch.device("cpu"))
     for count, folder in enumerate(folders[1:], 2):
         network = LargeTagger.load(folder, torch.device("cpu")).network

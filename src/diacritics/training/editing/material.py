@@ -1,6 +1,7 @@
 """What punctuators and correctors learn from, and are validated on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,8 @@ from diacritics.choices import Task
 from diacritics.data.overlap import LeakFilter
 from diacritics.data.pairs import read_pairs
 from diacritics.data.prose import Prose, read_prose
-from diacritics.data.sources import find_sources
+from diacritics.data.sources import TextSource, find_sources
+from diacritics.editor.rewrites import sentence_pairs
 from diacritics.runs.editing_sets import INPUT, EditingSet, running_lines
 from diacritics.scoring.correction import score_correction
 from diacritics.scoring.editing import checksum_of
@@ -17,6 +19,14 @@ from diacritics.scoring.punctuation import remove_punctuation, score_punctuation
 from diacritics.tasks.edits import Reviser
 
 Pairs = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class _Corrections(TextSource):
+    pairs: Pairs = ()
+
+    def lines(self) -> Iterator[str]:
+        return (line for _, correction in self.pairs for line in (correction, ""))
 
 
 class Material(NamedTuple):
@@ -33,19 +43,24 @@ class Material(NamedTuple):
         real: Sequence[Path] = (),
         validation: Sequence[str] = (),
         excluded: Sequence[str] = (),
+        in_sentences: bool = False,
     ) -> "Material":
         """Prose and made pairs lose whatever shares six words in a row with the validation or the excluded sets.
 
         Real pairs come with their makers' own split, and the essays of one set share the words of their assignment.
+        `in_sentences` cuts all pairs into sentences, and filters those. Without prose, the corrections serve as it.
         """
         sets = [EditingSet.read(Task.CORRECTION, [name]) for name in (*validation, *excluded)]
         pairs = [[(row.fields[INPUT], row.reference) for row in own.paragraphs] for own in sets]
         texts = list(chain.from_iterable(chain.from_iterable(pairs)))
         made_pairs, real_pairs = (list(chain.from_iterable(map(read_pairs, paths))) for paths in (made, real))
-        leaks = LeakFilter(texts).leaks([" . ".join(pair) for pair in made_pairs])
-        made_pairs = [pair for number, pair in enumerate(made_pairs) if number not in leaks]
+        if in_sentences:
+            made_pairs, real_pairs = list(sentence_pairs(made_pairs)), list(sentence_pairs(real_pairs))
+            real_pairs = _without_leaks(real_pairs, texts)
+        made_pairs = _without_leaks(made_pairs, texts)
         validated = {own.name: own_pairs for own, own_pairs in zip(sets[: len(validation)], pairs, strict=False)}
-        return cls(read_prose(find_sources(prose), texts), made_pairs, real_pairs, dict(validated))
+        sources = find_sources(prose) or [_Corrections("corrections", None, pairs=[*made_pairs, *real_pairs])]
+        return cls(read_prose(sources, texts, holds_out=bool(prose)), made_pairs, real_pairs, dict(validated))
 
     def checksum(self) -> str:
         return checksum_of([self.prose.checksum(), repr(self.made), repr(self.real)])
@@ -56,10 +71,7 @@ class Material(NamedTuple):
     def validate_punctuation(self, punctuator: Reviser, most_characters: int = 40_000) -> dict[str, float]:
         """On the start of each source's held-out documents."""
         texts = ("\n\n".join(own)[:most_characters] for own in self.prose.held_out["validation"].values())
-        if not (lines := [line for text in texts for line in running_lines(text.split("\n"))]):
-            return {}
-        scores = score_punctuation(punctuator.edit_texts(list(map(remove_punctuation, lines))), lines).to_dict()
-        return {name: scores[name] for name in ("any_F1", "full_stop_F1", "comma_F1")}
+        return validate_marks(punctuator, texts)
 
     def validate_correction(self, corrector: Reviser) -> dict[str, float]:
         figures: dict[str, float] = {}
@@ -68,3 +80,15 @@ class Material(NamedTuple):
             scores = score_correction(sources, corrector.edit_texts(sources), references).to_dict()
             figures |= {f"{figure} {name}": scores[figure] for figure in ("F0.5", "errors_removed", "clean_changed")}
         return figures
+
+
+def validate_marks(punctuator: Reviser, texts: Iterable[str]) -> dict[str, float]:
+    if not (lines := [line for text in texts for line in running_lines(text.split("\n"))]):
+        return {}
+    scores = score_punctuation(punctuator.edit_texts(list(map(remove_punctuation, lines))), lines).to_dict()
+    return {name: scores[name] for name in ("any_F1", "full_stop_F1", "comma_F1")}
+
+
+def _without_leaks(pairs: Pairs, test_texts: Sequence[str]) -> list[tuple[str, str]]:
+    leaks = LeakFilter(test_texts).leaks([" . ".join(pair) for pair in pairs])
+    return [pair for number, pair in enumerate(pairs) if number not in leaks]
