@@ -10,6 +10,7 @@ import pytest
 import torch
 import transformers as tf
 import typer
+from conftest import read_csv
 from tiny_models import make_model, make_sentencepiece_tokenizer, make_tokenizer, make_unigram_tokenizer
 from tokenizers import BertWordPieceTokenizer
 
@@ -77,7 +78,7 @@ def prose(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def random_model(tmp_path_factory, sentences):
-    tokenizer = make_unigram_tokenizer([*strip(sentences), *(SENTENCES + " ".join(PAIRS).split()) * 20])
+    tokenizer = make_unigram_tokenizer([*strip(sentences), *SENTENCES, *PAIRS])
 
     def folder_of(kind):
         if not (folder := tmp_path_factory.getbasetemp() / f"unigram-{kind}").exists():
@@ -89,7 +90,7 @@ def random_model(tmp_path_factory, sentences):
 
 
 def test_the_embedded_editor_goes_on_from_the_shipped_one_with_pairs_alone(write):
-    pairs = write("pairs.tsv", PAIRS)
+    pairs = write("pairs.tsv", [*PAIRS, "\u200f\tنص"])
     train("--task=correction", "--real-pairs", pairs, "--init=embedded", "--steps=2", "--windows=2", "-o", "model")
     text = "اعلنت الوزاره ان الطلاب سيعودون الى المدارس فى الاسبوع المقبل"
     assert correct(text, model="model") == correct(text)
@@ -252,6 +253,12 @@ def test_tashihs_recipe_learns_and_teaches_a_smaller_model(prose, random_model, 
     command = "--task=correction", prose, "--real-pairs", pairs, "--windows=8", "--learning-rate=0.01"
     train(*command, "--model", random_model("t5"), "--prune-vocabulary", "--steps=120", "-o", "full")
     assert correct(wrong, model="full") == right
+
+    # A student that keeps every layer agrees with its teacher, which halves its loss.
+    train(*command, "--init=full", "--steps=1", "-o", "alone")
+    train(*command, "--init=full", "--steps=1", "--encoder-layers=4", "-o", "taught")
+    alone, taught = (float(read_csv(Path(folder, "training_log.csv"))[0]["loss"]) for folder in ("alone", "taught"))
+    assert taught == pytest.approx(alone / 2, abs=1e-4)
 
     command += "--init=full", "--shared-layers=2", "--decoder-layers=1", "--steps=2"
     train(*command, "-o", "whole")

@@ -1,6 +1,7 @@
 """Random models with the architectures of the study's, small enough to train in seconds."""
 
 import json
+import re
 
 import torch
 import transformers as tf
@@ -75,19 +76,13 @@ def make_sentencepiece_tokenizer(texts, size=400, byte_fallback=True):
     )
 
 
-def make_unigram_tokenizer(texts, size=400):
-    """As T5's: ▁ before each word, and </s> after the text."""
-    tokenizer = Tokenizer(models.Unigram())
+def make_unigram_tokenizer(texts):
+    """As T5's: ▁ before each word, and </s> after the text. Its pieces are listed, since training is not repeatable."""
+    words = sorted({word for text in texts for word in re.findall(r"\w+", text)})
+    pieces = ["<pad>", "</s>", "<unk>", *f"▁{ALPHABET}{PUNCTUATION}", *(f"▁{word}" for word in [*PUNCTUATION, *words])]
+    tokenizer = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=2))
     tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
     tokenizer.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 1)])
-    trainer = trainers.UnigramTrainer(
-        vocab_size=size,
-        special_tokens=["<pad>", "</s>", "<unk>"],
-        unk_token="<unk>",
-        initial_alphabet=list(ALPHABET + PUNCTUATION),
-        show_progress=False,
-    )
-    tokenizer.train_from_iterator(texts, trainer)
     return tf.PreTrainedTokenizerFast(
         tokenizer_object=tokenizer, pad_token="<pad>", eos_token="</s>", unk_token="<unk>"
     )

@@ -12,19 +12,22 @@ UNIQUE_LAYERS = "unique_encoder_layers"  # in the configuration of a model whose
 _DEPTH_NAMES = {"encoder": ("encoder_layers", "num_layers"), "decoder": ("decoder_layers", "num_decoder_layers")}
 
 
-def freeze_below(model: Any, n_layers: int) -> None:
-    """Fix all of an encoder or a causal model but the layers above its lowest `n_layers`."""
+def layers_of(model: Any) -> nn.ModuleList:
+    """Of an encoder or a causal model."""
     count = model.config.get_text_config().num_hidden_layers
-    if n_layers > count:
-        raise InputError(f"the pretrained model has {count} layers, so {n_layers} cannot be frozen")
-    text_model = getattr(model, "language_model", model)
-    stack = next(
-        (part for part in text_model.modules() if isinstance(part, nn.ModuleList) and len(part) == count), None
-    )
-    if stack is None:
-        raise InputError(f"the layers of a {model.config.model_type} model cannot be frozen one by one")
+    for part in getattr(model, "language_model", model).modules():
+        if isinstance(part, nn.ModuleList) and len(part) == count:
+            return part
+    raise InputError(f"the layers of a {model.config.model_type} model cannot be frozen one by one: choose another")
+
+
+def freeze_below(model: Any, n_layers: int) -> None:
+    """Fix all but the layers above the lowest `n_layers`."""
+    layers = layers_of(model)
+    if n_layers > len(layers):
+        raise InputError(f"the pretrained model has {len(layers)} layers, so {n_layers} cannot be frozen")
     model.requires_grad_(False)
-    stack[n_layers:].requires_grad_(True)
+    layers[n_layers:].requires_grad_(True)
 
 
 def drop_layers(model: Any, side: str, n_left: int) -> None:

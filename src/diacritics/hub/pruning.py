@@ -27,8 +27,8 @@ def prune_vocabulary(model: Any, tokenizer: Any, words: Mapping[str, int], most:
 
     `words` has each word's count. With `most`, only that many of the subwords that they use are kept, the commonest.
     """
-    stored = json.loads(tokenizer.backend_tokenizer.to_str()) if tokenizer.is_fast else {"model": {"type": None}}
-    if stored["model"]["type"] not in ("Unigram", "WordPiece", "BPE"):
+    stored = json.loads(tokenizer.backend_tokenizer.to_str()) if tokenizer.is_fast else {}
+    if not stored or stored["model"]["type"] not in ("Unigram", "WordPiece", "BPE"):
         raise InputError("only a fast Unigram, WordPiece or BPE tokenizer can be pruned: leave --prune-vocabulary out")
     pieces: dict[str, int] = tokenizer.get_vocab()
     kept = {number for number, _ in _count_subwords(tokenizer, words).most_common(most or None)}
@@ -60,7 +60,7 @@ def _merged(first: str, second: str, model: dict[str, Any]) -> str:
 
 def _with_parts(kept: set[int], model: dict[str, Any], pieces: dict[str, int]) -> set[int]:
     """BPE reaches a subword only through those that it is merged from."""
-    parts = defaultdict(list)
+    parts: dict[int, list[int]] = defaultdict(list)
     for first, second in model.get("merges", ()):
         parts[pieces[_merged(first, second, model)]] += pieces[first], pieces[second]
     new = kept

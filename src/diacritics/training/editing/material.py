@@ -11,6 +11,7 @@ from diacritics.data.overlap import LeakFilter
 from diacritics.data.pairs import read_pairs
 from diacritics.data.prose import Prose, read_prose
 from diacritics.data.sources import TextSource, find_sources
+from diacritics.editor.alignment import forms_in
 from diacritics.editor.rewrites import sentence_pairs
 from diacritics.runs.editing_sets import INPUT, EditingSet, running_lines
 from diacritics.scoring.correction import score_correction
@@ -53,7 +54,7 @@ class Material(NamedTuple):
         sets = [EditingSet.read(Task.CORRECTION, [name]) for name in (*validation, *excluded)]
         pairs = [[(row.fields[INPUT], row.reference) for row in own.paragraphs] for own in sets]
         texts = list(chain.from_iterable(chain.from_iterable(pairs)))
-        made_pairs, real_pairs = (list(chain.from_iterable(map(read_pairs, paths))) for paths in (made, real))
+        made_pairs, real_pairs = _read_pairs(made), _read_pairs(real)
         if in_sentences:
             made_pairs, real_pairs = list(sentence_pairs(made_pairs)), list(sentence_pairs(real_pairs))
             real_pairs = _without_leaks(real_pairs, texts)
@@ -87,6 +88,11 @@ def validate_marks(punctuator: Reviser, texts: Iterable[str]) -> dict[str, float
         return {}
     scores = score_punctuation(punctuator.edit_texts(list(map(remove_punctuation, lines))), lines).to_dict()
     return {name: scores[name] for name in ("any_F1", "full_stop_F1", "comma_F1")}
+
+
+def _read_pairs(paths: Sequence[Path]) -> list[tuple[str, str]]:
+    """A source of invisible characters alone is an empty row."""
+    return [pair for path in paths for pair in read_pairs(path) if forms_in(pair[0])]
 
 
 def _without_leaks(pairs: Pairs, test_texts: Sequence[str]) -> list[tuple[str, str]]:

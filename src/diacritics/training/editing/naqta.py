@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from diacritics.choices import Task
-from diacritics.hub.layers import freeze_below
+from diacritics.hub.layers import freeze_below, layers_of
 from diacritics.hub.pruning import prune_vocabulary
 from diacritics.hub.punctuator import FOCUS, PretrainedPunctuator
 from diacritics.tasks.punctuation import Punctuator
@@ -45,7 +45,8 @@ class NaqtaTrainer(PretrainedTrainer):
         head = nn.ModuleList(part for part in model.children() if part is not model.base_model)
         super().__init__([(model.base_model, 1), (head, NEW_LAYER_RATE)], model, recipe, device)
         self._windows, self._phases = windows, Phases(recipe, _SECOND_SHARE, _SECOND_RATE)
-        self._class_weights, self._is_frozen = windows.class_weights(), False
+        self._class_weights = windows.class_weights()
+        self._frozen_later = max(recipe.frozen_layers, len(layers_of(model.base_model)) // 2)
 
     def _draw(self, number: int, size: int) -> Any:
         rows, labels = zip(*self._windows.draw(number, size), strict=True)
@@ -56,10 +57,8 @@ class NaqtaTrainer(PretrainedTrainer):
 
     def _loss(self, batch: Any) -> Tensor:
         inputs, firsts, labels = batch
-        is_second, encoder = self._phases.is_second(self.step), self.punctuator.model.base_model
-        if is_second and not self._is_frozen:
-            freeze_below(encoder, max(self._recipe.frozen_layers, encoder.config.num_hidden_layers // 2))
-            self._is_frozen = True
+        if is_second := self._phases.is_second(self.step):
+            freeze_below(self.punctuator.model.base_model, self._frozen_later)
         with self._autocast():
             scores = self._wrapped(**{name: ids.to(self._device) for name, ids in inputs.items()}).logits
         scores, labels = scores.flatten(0, 1)[firsts].float(), labels.to(self._device)

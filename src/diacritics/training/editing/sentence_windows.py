@@ -3,8 +3,8 @@
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
-from diacritics.arrays import Floats
 from diacritics.data.prose import Prose
 from diacritics.errors import InputError
 from diacritics.hub.punctuator import normalised
@@ -49,7 +49,7 @@ class SentenceWindows:
             raise InputError("every source has the weight 0")
         self._totals = self.weights.cumsum()
 
-    def _oversampling(self) -> Floats:
+    def _oversampling(self) -> NDArray[np.float64]:
         readings = np.ones(len(self._starts))
         for mark, repeats in _REPEATS.items():
             has_mark = self._counts[:, LABELS.index(mark)] > 0
