@@ -17,15 +17,18 @@ from strategies import texts
 
 import diacritics
 from diacritics import apply_edits, correct, diacritize, find_edits, punctuate, restore, strip
+from diacritics.documents.formats import mark_source
 from diacritics.editor.alignment import align
 from diacritics.editor.candidates import FIRST_TYPO
-from diacritics.editor.editor import EMBEDDED_EDITOR, embedded_editor
+from diacritics.editor.editor import EMBEDDED_EDITOR, JOIN, Suggestion, embedded_editor
 from diacritics.editor.features import read_forms, spelling_of
 from diacritics.editor.spellings import TO_SKELETON
 from diacritics.errors import InputError
 from diacritics.scoring.punctuation import remove_punctuation
 from diacritics.systems import load_corrector, load_punctuator
+from diacritics.tasks.correction import Corrector
 from diacritics.tasks.edit_kinds import kind_of
+from diacritics.tasks.punctuation import Punctuator
 from diacritics.text.punctuation import PUNCTUATION
 from diacritics.training.editing.slips import Misspeller
 from diacritics.training.editing.slots import remove_marks
@@ -88,6 +91,8 @@ def test_kinds(old, new, kind):
         "﴿ان الصلوه كانت علي المومنين﴾",
         "{الاسم}",
         "قال تعالى: «وما ارسلنك الا رحمه»",
+        "قال تعالى في كتابه: ((وما ارسلنك الا رحمه))",
+        "﴾ان الصلوه كانت علي المومنين﴿",
         "وَأَقِيمُوا۟ ٱلصَّلَوٰةَ",
         "الْمَدْرَسَه",
         "ڤيكتوريا",
@@ -102,6 +107,43 @@ def test_names_numbers_links_and_quotations_stay(kept):
 def test_a_verse_without_brackets_stays():
     verse = "إن هذان لساحران يريدان أن يخرجاكم من أرضكم"
     assert verse in correct(f"قرات في الكتاب الايه {verse} ثم سالت الاستاذ عنها", confidence=0.5)
+
+
+class Eager:
+    """Suggests something everywhere, so that only the guards hold it back."""
+
+    def __init__(self, mark="."):
+        self.chances = np.eye(8, dtype=np.float32)[1 + PUNCTUATION.index(mark)]
+
+    def mark_chances(self, forms, lines):
+        return np.tile(self.chances, (sum(map(len, lines)), 1))
+
+    def suggest(self, forms, lines, least):
+        words = [forms[token] for line in lines for token in line]
+        return [Suggestion(place, JOIN if word == "و" else "غيره", 1.0) for place, word in enumerate(words)]
+
+
+def test_verses_stay_across_the_cuts_of_a_line_and_across_lines():
+    verse = "﴿اول ثان ثالث رابع خامس﴾ "
+    long, wrapped = Corrector(Eager()).edit_texts([f"ذهب الولد هناك {verse}" * 1000, "قال ﴿قل هو\nالله احد﴾ ثم"])
+    assert long == f"غيره غيره غيره {verse}" * 1000
+    assert wrapped == "غيره ﴿قل هو\nالله احد﴾ غيره"
+
+
+@pytest.mark.parametrize(
+    ("reviser", "source", "expected"),
+    [
+        (
+            Punctuator(Eager()),
+            "> [!NOTE]\n> نص\\.\n\n- [x] مهمة\n\n1 مقدمة",
+            "> [!NOTE]\n> نص\\.\n\n- [x] مهمة.\n\n1 مقدمة.",
+        ),
+        (Punctuator(Eager("!")), "انظر[مرجع] 5 000 مرة\n\n[مرجع]: a.md", "انظر[مرجع] 5 000! مرة!\n\n[مرجع]: a.md"),
+        (Corrector(Eager()), "و _هو_ و **هو**", "و _غيره_ و**غيره**"),
+    ],
+)
+def test_no_edit_breaks_markdown(reviser, source, expected):
+    assert mark_source(source, "markdown", reviser.edit_texts) == expected
 
 
 def test_correct_text_stays(sentences):

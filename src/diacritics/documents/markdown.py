@@ -16,6 +16,7 @@ _FRONT_MATTER = re.compile(
 # What may hold empty lines, and so run on past the end of its block.
 _RAW_STARTS = re.compile(r"(?i)<(script|style|pre|textarea)\b|<!--|\$\$")
 _LINE_STARTS = re.compile(r"\A|\r\n?|\n")
+_NO_JOINING = "\u200f"  # invisible to the models, but `correct` keeps a space that stands beside it
 _LABEL = r"\[[^\[\]]{0,999}+\]"
 _INLINE = re.compile(
     rf"""(?xs)
@@ -26,7 +27,7 @@ _INLINE = re.compile(
         | <[A-Za-z][\w+.-]{{1,31}}:[^\s<>]*+> | \[{_LABEL}\] | \{{\{{ [^{{}}]*+ \}}\}} | \{{% [^{{}}]*+ \}} )
     | (?P<entity> (?-x:{ENTITY}) )
     | (?P<edge> \| | <br\s*/?> | (?:\\|\ {{2}})\r?\n )
-    | \\[!-~] | <!--.{{0,5000}}?--> | </?[A-Za-z](?:"[^"]*+"|'[^']*+'|[^<>"'])*+>
+    | \\(?P<escaped>[!-~]) | \[[\ xX]\](?=\s) | \[![A-Za-z]++\] | (?<![^\r\n])\ *+(?:!!!|:::)[\ :]*+[A-Za-z]*+ | <!--.{{0,5000}}?--> | </?[A-Za-z](?:"[^"]*+"|'[^']*+'|[^<>"'])*+>
     | \[\^[^\]\s]++\]:? | \{{[\#.][^{{}}]*+\}} | !{_LABEL}(?:{_LABEL})?
     | (?P<label> {_LABEL} (?:\[\]|(?![(\[])) )
     | (?:\]|(?<=\]))\( (?:"[^"]*+"|[^()]|\((?:[^()]|\([^()]*+\))*+\)){{0,5000}}+ \) | \]{_LABEL}
@@ -76,6 +77,10 @@ def _inline_passages(source: str, start: int, end: int, references: Container[st
             passage.append(stand_in(match.start()))
         elif match["entity"]:
             passage.append(Span(*match.span(), html.unescape(match[0])))
+        elif match["escaped"]:
+            passage.append(stand_in(match.start(), match["escaped"]))
+        elif match[0].startswith(("_", "![")) and source[match.start() - 1].isspace():
+            passage.append(stand_in(match.start(), _NO_JOINING))
         elif match["edge"]:
             yield passage
             passage = []

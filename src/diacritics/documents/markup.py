@@ -43,6 +43,9 @@ class Scanner(HTMLParser):
         line, column = self.getpos()
         return self._lines[line - 1] + column
 
+    def read(self, start: int, end: int) -> Span:
+        return prose(self._source, start, end)
+
     def add(self, span: Span) -> None:
         self._passages[-1].append(Span(span.start + self._offset, span.end + self._offset, span.text))
 
@@ -75,10 +78,10 @@ class Scanner(HTMLParser):
         if (start := self._text_start) is None:
             return
         for entity in _ENTITIES.finditer(self._source, start, end):
-            self.add(prose(self._source, start, entity.start()))
+            self.add(self.read(start, entity.start()))
             self.add(Span(*entity.span(), html.unescape(entity[0])))
             start = entity.end()
-        self.add(prose(self._source, start, end))
+        self.add(self.read(start, end))
         self._text_start = None
 
 

@@ -7,11 +7,12 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from diacritics.documents.markup import Attributes, Scanner
-from diacritics.documents.passages import Mark, rewrite
+from diacritics.documents.passages import Mark, Span, rewrite
 from diacritics.errors import InputError
 
 _MOST_UNPACKED = 1_000_000_000  # bytes
 _is_word_prose = re.compile(r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml").fullmatch
+_TRIMMED_RUN = re.compile("<w:t>(?= |[^<]*+(?<= )<)")  # Word would drop the space that splits two words
 _CELLS = re.compile(
     r'(?P<tag><(?P<space>(?:\w+:)?)c\s[^>]*?\br="(?P<name>\w+)"[^>]*>)\s*<(?P=space)v>(?P<number>\d+)</(?P=space)v>'
 )
@@ -47,13 +48,21 @@ def mark_docx(content: bytes, mark: Mark) -> bytes:
     archive = _open(content)
     if not any(map(_is_word_prose, archive.namelist())):
         raise InputError("it is no Word document")
-    return _repack(archive, _is_word_prose, lambda source: rewrite(source, _Word(source).scan(), mark))
+
+    def change(source: str) -> str:
+        changed = rewrite(source, _Word(source).scan(), mark)
+        return changed if _TRIMMED_RUN.search(source) else _TRIMMED_RUN.sub('<w:t xml:space="preserve">', changed)
+
+    return _repack(archive, _is_word_prose, change)
 
 
 class _Sheet(Scanner):
     def __init__(self, source: str, is_chosen: Callable[[str], bool]) -> None:
         super().__init__(source)
         self._is_chosen, self._in_column = is_chosen, False
+
+    def read(self, start: int, end: int) -> Span:
+        return Span(start, end, self._source[start:end])  # a cell's lines are not wrapped
 
     def on_tag(self, tag: str, attributes: Attributes | None) -> None:
         tag = tag.rpartition(":")[2]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from diacritics.text.marks import remove_common_marks
+from diacritics.text.punctuation import PUNCTUATION
 from diacritics.text.tokens import LETTERS
 
 Mark = Callable[[Sequence[str]], list[str]]  # changes marks, or a few letters, spaces and punctuation
@@ -45,9 +46,8 @@ def rewrite(source: str, passages: Iterable[Passage], mark: Mark) -> str:
     while batch := list(islice(in_arabic, _PASSAGES_AT_ONCE)):
         for passage, marked in zip(batch, mark(["".join(span.text for span in own) for own in batch]), strict=True):
             for span, text in zip(passage, _cut_like(passage, marked), strict=True):
-                # Line ends and stand-ins hold the document together, and stay.
-                if text != span.text and ((own := source[span.start : span.end]) == span.text or own[:1] == "&"):
-                    parts += source[done : span.start], text if own == span.text else _as_entities(own, span.text, text)
+                if text != span.text:
+                    parts += source[done : span.start], _respelt(source, span, text)
                     done = span.end
     return "".join(parts) + source[done:]
 
@@ -90,12 +90,21 @@ def _matching_places(original: str, changed: str) -> list[int]:
         for place in range(step.src_start, step.src_end):
             own = step.dest_start + (place - step.src_start) * (step.tag == "equal")
             is_joined = original[place].isspace() and step.tag != "equal"
-            places.append(after_kept if is_joined or not place or original[place - 1].isspace() else own)
+            starts_word = not place or (original[place].isalpha() and not original[place - 1].isalpha())
+            places.append(after_kept if is_joined or starts_word else own)
             after_kept = own + 1 if step.tag == "equal" else after_kept
     return [*places, len(changed)]
 
 
-def _as_entities(source: str, text: str, marked: str) -> str:
-    """`marked` where the source has an entity for `text`. The page's encoding may lack what is added too."""
-    kept, added = (source, marked.removeprefix(text)) if marked.startswith(text) else ("", marked)
-    return kept + "".join(f"&#{ord(character)};" for character in added)
+def _respelt(source: str, span: Span, text: str) -> str:
+    """`text` as the source must spell it, in the place of the span."""
+    own = source[span.start : span.end]
+    if own == span.text:
+        is_image = text.endswith("!") and not own.endswith("!") and source.startswith("[", span.end)
+        return text[:-1] if is_image else text
+    if not own.startswith("&"):  # line ends and stand-ins hold the document together
+        return own
+    # An entity. The page's encoding may lack what is added too.
+    kept, added = (own, text.removeprefix(span.text)) if text.startswith(span.text) else ("", text)
+    is_plain = added in PUNCTUATION and not source.isascii()
+    return kept + (added if is_plain else "".join(f"&#{ord(character)};" for character in added))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from diacritics.arrays import Bytes, Hashes, Integers, spread
+from diacritics.arrays import Bytes, Hashes, HashSet, Integers, spread
 from diacritics.editor.spellings import POWERS, SKELETON, WIDTH, Spellings, hash_skeletons
 from diacritics.editor.vocabulary import Vocabulary, level_of
 
@@ -22,13 +22,18 @@ def _swaps(*groups: str) -> list[tuple[str, str]]:
 # Edits of the skeleton that are open to every word, however common. Trained models store their places.
 ENDINGS = _swaps(
     *("ون ين", "ان ين", "_ ا", "وا ون", "_ ي", "_ ه", "_ ت", "ها هم", "ذي تي", "ي ين", "و ي ا", "ا ه", "ه ت", "ه تا"),
-    *("_ ء", "ء يء", "_ ن"),
+    *("_ ء", "ء يء", "_ ن", "_ و", "ي ت"),
 )
-BEGINNINGS = _swaps("ي ت", "وي وت", "في فت", "سي ست", "لي لت", "_ ال", "و وال", "ب بال", "ل لل", "تا تء", "يا يء")
+BEGINNINGS = _swaps(
+    "ي ت", "وي وت", "في فت", "سي ست", "لي لت", "_ ال", "و وال", "ب بال", "ل لل", "تا تء", "يا يء", "ال الل"
+)
 _RULES = ENDINGS + BEGINNINGS
 _OLD, _NEW = (hash_skeletons(side) for side in zip(*_RULES, strict=True))
 _OLD_LENGTHS, _NEW_LENGTHS = (np.array(list(map(len, side))) for side in zip(*_RULES, strict=True))
 _IS_ENDING = np.arange(len(_RULES)) < len(ENDINGS)
+
+# Words that begin so are run together so often that the error may be commoner than its second half.
+_PARTICLES, _RUN_ON_ALLOWANCE = HashSet(hash_skeletons(["لا", "ما", "يا", "ولا", "وما", "فلا"])), 4
 
 _LETTERS = np.unique(SKELETON[1:])
 _N = int(SKELETON.max()) + 1
@@ -56,19 +61,19 @@ def find_candidates(words: Spellings, own_levels: Bytes, vocabulary: Vocabulary)
     """`own_levels` says how common each word is as it was typed."""
     is_editable = (words.lengths > 0) & (words.lengths < WIDTH)
     rare = np.flatnonzero(is_editable & (own_levels < COMMON))
-    found = [_splits(words, rare, vocabulary)]
-    for owners, operations, hashes in (*_rules(words, np.flatnonzero(is_editable)), *_typos(words, rare)):
-        rows, places = vocabulary.rows(hashes.ravel())
-        cells = np.unravel_index(places, hashes.shape)
-        chosen = np.broadcast_to(operations, hashes.shape)[cells]
-        found.append(Candidates(owners[cells[0]], chosen, rows, np.full(len(rows), -1)))
+    tries = (*_rules(words, np.flatnonzero(is_editable)), *_typos(words, rare))
+    owners, operations, hashes = (np.concatenate(column, axis=None) for column in zip(*tries, strict=True))
+    rows, places = vocabulary.rows(hashes)
+    may_run_on = is_editable & _PARTICLES.has(words.heads[:, 2:4]).any(axis=1)
+    splits = _splits(words, np.union1d(rare, np.flatnonzero(may_run_on)), vocabulary)
+    found = splits, (owners[places], operations[places], rows, np.full(len(rows), -1))
     owners, operations, rows, second_rows = map(np.concatenate, zip(*found, strict=True))
 
     levels = vocabulary.levels[rows].astype(np.int64)
     levels = np.where(second_rows < 0, levels, (levels + 2 * np.minimum(levels, vocabulary.levels[second_rows])) // 3)
     is_slip = (operations >= FIRST_TYPO) | (operations == SWAP) | (operations == SPLIT)
     merits = levels + _HEAD_STARTS[operations]
-    gains = levels - own_levels[owners]
+    gains = levels - own_levels[owners] + _RUN_ON_ALLOWANCE * ((operations == SPLIT) & may_run_on[owners])
     order = np.flatnonzero(np.where(is_slip, gains > 2, (gains > -_HEAD_STARTS[operations] - 2)))
     order = order[((owners[order] * 256 - merits[order]) * N_OPERATIONS + operations[order]).argsort(kind="stable")]
     order = order[spread(np.bincount(owners[order]))[1] < 2 * N_CHOICES]
@@ -79,7 +84,7 @@ def find_candidates(words: Spellings, own_levels: Bytes, vocabulary: Vocabulary)
 
 
 def _rules(words: Spellings, owners: Integers) -> Iterator[tuple[Integers, Integers, Hashes]]:
-    yield owners, np.array(RESPELL), words.hashes[owners]
+    yield owners, np.full(len(owners), RESPELL), words.hashes[owners]
     starts = np.where(_IS_ENDING, words.lengths[owners, None] - _OLD_LENGTHS, 0)
     column = owners[:, None]
     has_old = np.where(_IS_ENDING, words.tails[column, starts], words.heads[column, _OLD_LENGTHS]) == _OLD
@@ -94,22 +99,24 @@ def _typos(words: Spellings, rare: Integers) -> Iterator[tuple[Integers, Integer
     numbers, places = spread(words.lengths[rare] + 1)
     owners, power = rare[numbers], POWERS[places + 1]
     heads, added = words.heads[owners, places], power[:, None] * _LETTERS
-    yield owners, _INSERT + _LETTERS.astype(np.int64), (heads + power * words.tails[owners, places])[:, None] + added
+    inserted = (heads + power * words.tails[owners, places])[:, None] + added
+    yield owners.repeat(len(_LETTERS)), np.tile(_INSERT + _LETTERS.astype(np.int64), len(owners)), inserted
 
     inside = places < words.lengths[owners]
     owners, places, power, heads = owners[inside], places[inside], power[inside], heads[inside]
     letters, following = SKELETON[words.letters[owners, places]], SKELETON[words.letters[owners, places + 1]]
     rest, old = words.tails[owners, places + 1], letters.astype(np.int64)
     yield owners, _DELETE + old, heads + POWERS[places] * rest
-    yield owners, _REPLACE + _N * old[:, None] + _LETTERS, (heads + power * rest)[:, None] + added[inside]
+    replaced = (heads + power * rest)[:, None] + added[inside]
+    yield owners.repeat(len(_LETTERS)), _REPLACE + _N * old[:, None] + _LETTERS, replaced
     difference = following.astype(np.uint64) - letters
-    yield owners, np.array(SWAP), words.hashes[owners] + difference * (power - POWERS[places + 2])
+    yield owners, np.full(len(owners), SWAP), words.hashes[owners] + difference * (power - POWERS[places + 2])
 
 
-def _splits(words: Spellings, rare: Integers, vocabulary: Vocabulary) -> Candidates:
+def _splits(words: Spellings, chosen: Integers, vocabulary: Vocabulary) -> Candidates:
     """Into two words of two letters or more, in each of their spellings."""
-    numbers, places = spread(np.maximum(words.lengths[rare] - 3, 0))
-    owners, places = rare[numbers], places + 2
+    numbers, places = spread(np.maximum(words.lengths[chosen] - 3, 0))
+    owners, places = chosen[numbers], places + 2
     rows, cuts = vocabulary.rows(words.heads[owners, places])
     second_rows, firsts = vocabulary.rows(words.tails[owners[cuts], places[cuts]])
     return Candidates(owners[cuts[firsts]], np.full(len(firsts), SPLIT), rows[firsts], second_rows)

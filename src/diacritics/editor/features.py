@@ -26,7 +26,7 @@ _DEPTHS = np.arange(N_EDGE_LETTERS // 2)
 _PREFIXES, _SUFFIXES = (HashSet(hash_skeletons(sorted(affixes))) for affixes in (PREFIXES, SUFFIXES))
 _PATTERN = np.where(np.isin(SKELETON, list(spell(PATTERN_LETTERS))), SKELETON, 99).astype(np.uint8)
 _SEEDS = np.arange(1, N_HASHED + 1, dtype=np.uint64)
-_STRETCH = re.compile(r"(.)\1{2,}")
+_STRETCH = re.compile(r"(\S)\1{2,}")
 
 
 class Features(NamedTuple):
@@ -67,7 +67,7 @@ def joined_levels(joints: Hashes, grid: Integers, vocabulary: Vocabulary) -> Flo
 
 def read_forms(forms: Sequence[str], vocabulary: Vocabulary) -> Reading:
     typed = [form if is_letters(form) else "" for form in forms]
-    letters, words = rows_of(typed), Spellings.of([_STRETCH.sub(r"\1", word) for word in typed])
+    letters, words = rows_of(typed), Spellings.of(_STRETCH.sub(r"\1", " ".join(typed)).split(" "))
     rows, owners = vocabulary.rows(hash_rows(SKELETON[letters]))
     is_own = (vocabulary.letters[rows] == letters[owners]).all(axis=1)
     own_rows, own_levels = np.full(len(forms), -1), np.zeros(len(forms), np.uint8)
@@ -108,7 +108,7 @@ def read_forms(forms: Sequence[str], vocabulary: Vocabulary) -> Reading:
     features = Features(
         edges[is_kept],
         _scatter(hashes, _SEEDS),
-        np.stack([*figures, 16 * (own_levels == 0)], axis=1, dtype=np.float32) * _LEVEL_SCALE,
+        np.array([*figures, 16 * (own_levels == 0)], np.float32).T.copy() * _LEVEL_SCALE,
         slots,
         edits.owners,
         edits.operations,

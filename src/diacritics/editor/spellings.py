@@ -18,12 +18,13 @@ TO_SKELETON = str.maketrans(f"أإآ{WASLA}ةى{PERSIAN_YEH}ؤئ", "ااااهي
 SKELETON = np.frombuffer(b"\0" + spell(ALPHABET.translate(TO_SKELETON)), np.uint8)
 # POWERS[n] is MULTIPLIER to the n, for negative n too.
 POWERS = np.array([pow(int(MULTIPLIER), n, 1 << 64) for n in (*range(WIDTH + 3), *range(-WIDTH, 0))], np.uint64)
+_SHIFTS = POWERS[-np.minimum(np.arange(WIDTH + 2), WIDTH)]
 _TO_LETTERS = dict(enumerate(ALPHABET, 1)) | {0: None}
 
 
 def rows_of(words: Sequence[str]) -> Bytes:
     """[words, WIDTH], padded with zeros."""
-    return np.array([spell(word) for word in words], f"S{WIDTH}").view(np.uint8).reshape(-1, WIDTH)
+    return np.array(spell("\0".join(words)).split(b"\0")[: len(words)], f"S{WIDTH}").view(np.uint8).reshape(-1, WIDTH)
 
 
 def word_of(row: Bytes) -> str:
@@ -50,7 +51,7 @@ class Spellings(NamedTuple):
         heads = np.zeros((len(words), WIDTH + 2), np.uint64)
         np.cumsum(SKELETON[letters] * POWERS[1 : WIDTH + 1], axis=1, out=heads[:, 1:-1])
         heads[:, -1] = heads[:, -2]
-        tails = (heads[:, -1:] - heads) * POWERS[-np.minimum(np.arange(WIDTH + 2), WIDTH)]
+        tails = (heads[:, -1:] - heads) * _SHIFTS
         return cls(letters, np.count_nonzero(letters, axis=1), heads[:, :-1], tails)
 
     @property

@@ -10,20 +10,29 @@ from numpy.typing import NDArray
 
 from diacritics.data.files import reading
 from diacritics.editor.editor import EMBEDDED_EDITOR
-from diacritics.text.tokens import SIGNS
+from diacritics.text.tokens import FILLERS, SIGNS
 
 QUOTATIONS = EMBEDDED_EDITOR / "quotations.npy"  # the sorted hashes of the Quran's phrases
 PHRASE_WORDS = 4  # shorter phrases are everyday language too
 
-# The ornate brackets are typed in either order, and one that is left open runs to the end of the line.
-_BRACKETED = re.compile(r"﴿[^﴿﴾]*+﴾?|﴾[^﴿﴾]*+﴿?|\{[^{}]*+\}")
 _GOD = "|".join(f"[{SIGNS}]*+".join([*name, ""]) for name in ("تعالى", "تعالي", "سبحانه", "وجل", "وعلا"))
-_INTRODUCED = re.compile(rf'(?:{_GOD})[ :،-]*+(«[^«»]*+»|"[^"]*+"|“[^“”]*+”|\([^()]*+\))')
-_IDENTIFIERS = re.compile(r"(?<!\S)(?=[^\s#@_\\=]*+[#@_\\=]\S|\S*?\w[./][A-Za-z])\S++")
+_PAIRS = (map(re.escape, pair) for pair in ("«»", "“”", "”“", '""', "''", "()", "[]"))
+_QUOTES = "|".join(f"{start}++[^{start}{end}]*+{end}" for start, end in _PAIRS)
+_INTRODUCED = re.compile(rf"(?:{_GOD})(?:(?: \w++){{1,4}}(?= ?:))?[\s:،{FILLERS}-]*+({_QUOTES})")
+_BRACES = re.compile(r"\{[^{}]*+\}")
+_IDENTIFIERS = re.compile(r"(?<!\S)(?=[^\s#@_\\=]*+[#@_\\=]\S|\S*?\w[./]\d?[A-Za-z])\S++")
+# The ornate brackets are typed in either order. A verse may begin on an earlier line, or end on a later one.
+_VERSES, _TURNED_VERSES = (re.compile(f"^[^﴿﴾]*+{end}|{start}[^﴿﴾]*+{end}?") for start, end in ("﴿﴾", "﴾﴿"))
+_is_usual, _is_turned = (re.compile(rf"(?<![\w{SIGNS}]){start}\w").search for start in "﴿﴾")
 
 
 def quoted_spans(text: str) -> Iterator[tuple[int, int]]:
-    yield from (match.span() for match in _BRACKETED.finditer(text))
+    patterns = [_BRACES]
+    if "﴿" in text or "﴾" in text:
+        # With spaces on both sides of the brackets, the order may be in doubt: then both readings count.
+        is_turned, may_be_turned = _is_turned(text), not _is_usual(text) and 0 <= text.find("﴾") < text.find("﴿")
+        patterns += [_VERSES] * (not is_turned) + [_TURNED_VERSES] * bool(is_turned or may_be_turned)
+    yield from (match.span() for pattern in patterns for match in pattern.finditer(text))
     yield from (match.span(1) for match in _INTRODUCED.finditer(text))
 
 

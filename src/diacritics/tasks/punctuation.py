@@ -70,6 +70,9 @@ def _insertions(lines: Lines, number: int, due: list[tuple[int, int, float]]) ->
         is_closer = form in CLOSERS or (form in '"%' and not parts[2 * place])
         may_take_mark = before not in _MARKS if is_closer else form.isalnum() and not _is_link(token)
         is_open = not after or (_has_space(gap) and after not in _MARKS and after not in CLOSERS)
-        if may_take_mark and is_open and not form == after == "x" and not (is_quoted[end - 1] and is_quoted[end]):
+        # Inside a foreign phrase, a verse or a telephone number; or after the number of a heading.
+        is_inside = form == after == "x" or (is_quoted[end - 1] and is_quoted[end])
+        is_inside = is_inside or (form.isdecimal() and (after.isdecimal() or not before))
+        if may_take_mark and is_open and not is_inside:
             edits.append(Edit(end, end, "", LABELS[label], "punctuation", round(chance, 3)))
     return edits

@@ -32,7 +32,7 @@ _LAST_SPACE = re.compile(r"(?s:.*)\s")
 _LAST_NON_WORD = re.compile(f"(?s:.*)[^{LETTERS}{SIGNS}{FILLERS}]")
 
 _SYMBOLS = '.،؛؟!:()"«»-/%'
-_USUAL_SYMBOLS = dict(zip(",;?…[]{}﴿﴾“”'‘’–—_٪", '،؛؟.()()()«»"""---%', strict=True))
+_USUAL_SYMBOLS = dict(zip(",;?…[]{}﴿﴾“”'‘’–—_٪۔", '،؛؟.()()()«»"""---%.', strict=True))
 
 Item = TypeVar("Item")
 

@@ -1,6 +1,6 @@
 """Drawing the editor's batches. A batch depends on the seed and its number alone, so a run resumes exactly."""
 
-from itertools import chain
+from itertools import chain, pairwise
 from random import Random
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ _END = Slot("", None, IGNORED)
 _DRAWN = WINDOW + 24  # tokens, of which some are marks and will go
 _LONGEST_HEADING = 6  # tokens
 _MIXED_SHARE = 0.12  # of the windows are sentences from different documents, so that questions follow statements
+_QUESTION_SHARE = 0.15  # of all draws are made at a question mark, which is rare in books and news
 # For the made pairs and then the real ones: how often each is read, and the last share of the run that does so.
 _PAIR_EPOCHS, _PAIR_PHASES, _MOST_PAIRS = (5, 8), (0.5, 0.15), 0.25
 _WORD_DROPOUT = 0.1
@@ -45,15 +46,20 @@ class EditorBatches:
         self._pairs = [[(align(*pair), forms_in(pair[1])) for pair in pairs] for pairs in (made, real)]
         self._pair_sizes = [np.cumsum([len(slots) for slots, _ in pairs]).tolist() for pairs in self._pairs]
         self.misspeller = Misspeller(list(chain.from_iterable(slots for slots, _ in self._pairs[1])))
-        weights = np.array([recipe.weight_of(name) for name in prose.sources])[prose.origins] * np.diff(prose.starts)
+        of_documents = np.array([recipe.weight_of(name) for name in prose.sources])[prose.origins]
+        weights = of_documents * np.maximum(np.diff(prose.starts), WINDOW)  # a short one fills only part of a window
         if not weights.any():
             raise InputError("every source has the weight 0")
         folds = np.arange(len(weights)) % N_FOLDS
         self._fold_weights = np.bincount(folds, weights, N_FOLDS).tolist()
         self._weights = [weights[fold::N_FOLDS].cumsum() for fold in range(N_FOLDS)]
+        asked = np.flatnonzero(prose.tokens == (prose.forms.index("؟") if "؟" in prose.forms else -1))
+        owners = prose.starts.searchsorted(asked, "right") - 1
+        # Those in running text: a document of one sentence is drawn often enough as it is.
+        is_kept = (weights[owners] > 0) & (np.diff(prose.starts)[owners] > WINDOW)
+        self._questions = [asked[is_kept & (folds[owners] == fold)].tolist() for fold in range(N_FOLDS)]
         # Sentences are mixed by document, not by length, which favours collections of single sentences.
-        weights = weights / np.diff(prose.starts)
-        self._sentence_weights = [weights[fold::N_FOLDS].cumsum() for fold in range(N_FOLDS)]
+        self._sentence_weights = [of_documents[fold::N_FOLDS].cumsum() for fold in range(N_FOLDS)]
 
     def make(self, number: int, size: int) -> Batch:
         random = Random(self._recipe.seed << 32 | number)
@@ -115,22 +121,28 @@ class EditorBatches:
 
     def _from_prose(self, fold: int, random: Random) -> list[Slot]:
         if random.random() > _MIXED_SHARE:
-            forms, is_careful = self._draw(self._weights, fold, random)
+            forms, is_careful = self._draw(self._weights, fold, random.random() < _QUESTION_SHARE, random)
             return self._spoilt(forms, is_careful, random)
         forms, is_careful = [""], True
         while len(forms) < _DRAWN:
-            drawn, is_own_careful = self._draw(self._sentence_weights, fold, random)
+            is_question = random.random() < _QUESTION_SHARE
+            drawn, is_own_careful = self._draw(self._sentence_weights, fold, is_question, random)
             ends = [place for place, form in enumerate(drawn) if not form or form in SENTENCE_ENDS]
-            start, end = ends[:2] if len(ends) > 1 else (0, len(drawn))
+            sentences = [(start, end) for start, end in pairwise(ends) if end - start > 1] or [(0, len(drawn))]
+            start, end = next((own for own in sentences if is_question and drawn[own[1] :][:1] == ["؟"]), sentences[0])
             forms += [*drawn[start + 1 : end + 1], ""]
             is_careful &= is_own_careful
         return self._spoilt(forms, is_careful, random)
 
-    def _draw(self, weights: list[Floats], fold: int, random: Random) -> tuple[list[str], bool]:
+    def _draw(self, weights: list[Floats], fold: int, at_question: bool, random: Random) -> tuple[list[str], bool]:
         """Some tokens of one document; a short one comes whole, between ends of lines."""
-        document = fold + N_FOLDS * int(weights[fold].searchsorted(random.random() * weights[fold][-1], "right"))
+        if question := at_question and self._questions[fold] and random.choice(self._questions[fold]):
+            document = int(self._prose.starts.searchsorted(question, "right")) - 1
+        else:
+            document = fold + N_FOLDS * int(weights[fold].searchsorted(random.random() * weights[fold][-1], "right"))
         first, last = self._prose.starts[document : document + 2].tolist()
-        start = min(max(random.randrange(first - _DRAWN // 2, last), first), max(last - _DRAWN, first))
+        start = question - random.randrange(8, WINDOW) if question else random.randrange(first - _DRAWN // 2, last)
+        start = min(max(start, first), max(last - _DRAWN, first))
         forms = list(map(self._prose.forms.__getitem__, self._prose.tokens[start : min(start + _DRAWN, last)].tolist()))
         return [""] * (start == first) + forms, bool(self.counts.is_careful[document])
 

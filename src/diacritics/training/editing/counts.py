@@ -7,16 +7,17 @@ import numpy as np
 
 from diacritics.arrays import Flags, Integers
 from diacritics.data.prose import Prose
-from diacritics.editor.features import is_letters
 from diacritics.editor.spellings import WIDTH, hash_skeletons, rows_of
 from diacritics.editor.vocabulary import LEVELS_PER_DOUBLING, Vocabulary, level_of
 
 N_FOLDS = 8
 # Wrong in any context, and common wherever a text was not edited.
 _is_telltale = re.compile(
-    "و?(?:الى|الي|فى|او|اذا|ان|انه|انها|ايضا|اكثر|الذى|التى|اول|الاول|الاولى|اخرى|امام|شئ|اي)"
-    "|[وبل]?(?:ال)?إ(?:ست|[نجقعخحهشر]ت).{3,}|لا[يت](?:مكن|وجد|زال|ستطيع)"
+    "الي|فى|و?(?:الى|او|اذا|ان|انه|انها|ايضا|اكثر|الذى|التى|اول|الاول|الاولى|اخرى|امام|شئ|اي)"
+    "|[وبل]?(?:ال)?إ(?!نتاج|نتر|ستر|ستون)[سنجقعخحهشر]ت.{3,}|لا[يت](?:مكن|وجد|زال|ستطيع)"
 ).fullmatch
+_is_run_together = re.compile("[وف]?(?:يارب|لابد|لاشك|ماهو|ماهي|مالا|ماكان|مالم)").fullmatch  # even in edited text
+_is_standard = re.compile(f"[\u0621-\u064a]{{1,{WIDTH - 1}}}").fullmatch  # no other letter may be written into a text
 _TOKENS_PER_TELLTALE = 1500
 
 
@@ -25,7 +26,7 @@ class Counts:
 
     def __init__(self, prose: Prose, known: Vocabulary | None = None) -> None:
         """`known` is the vocabulary of the model that training starts from, if the corpus adds to it."""
-        is_word = np.array([is_letters(form) and len(form) < WIDTH for form in prose.forms])
+        is_word = np.array([bool(_is_standard(form)) for form in prose.forms])
         self.is_careful = _careful_documents(prose, is_word)
         folds = np.where(self.is_careful, np.arange(len(prose.origins)) % N_FOLDS, N_FOLDS).astype(np.int8)
         of_tokens = folds.repeat(np.diff(prose.starts))
@@ -52,7 +53,11 @@ class Counts:
         doublings = (self.vocabulary.top_levels(hash_skeletons(spellings)) - levels) / LEVELS_PER_DOUBLING
         is_suspect = ((doublings > 5) & (levels < level_of(300))) | ((doublings > 2) & (levels <= level_of(2)))
         # Probably errors that the editors missed: they are read, but not taught as right.
-        self.suspects = {word for word, flag in zip(spellings, is_suspect, strict=True) if flag or _is_telltale(word)}
+        self.suspects = {
+            word
+            for word, flag in zip(spellings, is_suspect, strict=True)
+            if flag or _is_telltale(word) or _is_run_together(word)
+        }
 
 
 def _careful_documents(prose: Prose, is_word: Flags) -> Flags:

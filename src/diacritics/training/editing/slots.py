@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from random import Random
 
 from diacritics.editor.alignment import Slot
-from diacritics.text.punctuation import CLOSERS, LABELS, PUNCTUATION
+from diacritics.text.punctuation import CLOSERS, LABELS, PUNCTUATION, SENTENCE_ENDS
 
 IGNORED = -100  # a label that the loss leaves out
 _LABEL_OF = {mark: label for label, mark in enumerate(LABELS) if mark}
@@ -24,7 +24,7 @@ def remove_marks(forms: Iterable[str], share: float, random: Random) -> list[Slo
                 slots[-1] = before._replace(mark=_LABEL_OF[form])
             elif before.form or share < 1:
                 slots.append(Slot(form, form))
-        elif form in CLOSERS and before.mark:
+        elif before.mark and (form in CLOSERS or (form == '"' and PUNCTUATION[before.mark - 1] in SENTENCE_ENDS)):
             slots[-1:] = before._replace(mark=0), Slot(form, form, before.mark)
         else:
             slots.append(Slot(form, form))
