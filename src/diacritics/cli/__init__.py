@@ -12,13 +12,28 @@ from diacritics.cli import corpus, editing, grading, marking, models, reporting,
 from diacritics.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for function in (
-    *(marking.diacritize, editing.punctuate, editing.correct, marking.restore, marking.strip, serving.serve),
-    *(models.benchmark, models.models, grading.score, grading.compare, grading.analyze),
-    *(reporting.report,),
-    *(corpus.audit, corpus.prepare, training.train, training.average, study.finetune, study.scale),
-):
-    app.command()(function)
+_COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Restore text": (
+        marking.diacritize,
+        editing.punctuate,
+        editing.correct,
+        marking.restore,
+        marking.strip,
+        serving.serve,
+    ),
+    "Grade systems": (
+        models.benchmark,
+        models.models,
+        grading.score,
+        grading.compare,
+        grading.analyze,
+        reporting.report,
+    ),
+    "Train models": (corpus.audit, corpus.prepare, training.train, training.average, study.finetune, study.scale),
+}
+for panel, functions in _COMMANDS.items():
+    for function in functions:
+        app.command(rich_help_panel=panel)(function)
 
 
 def _show_version(asked: bool) -> None:
@@ -31,7 +46,7 @@ def _show_version(asked: bool) -> None:
 def _options(
     _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Restore the diacritics of written Arabic, and grade any system that does."""
+    """Restore the spelling, punctuation and diacritics of written Arabic, and grade any system that does."""
 
 
 def main() -> None:
