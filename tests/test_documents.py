@@ -22,10 +22,10 @@ MARKED = diacritize(SENTENCE)
 
 
 def passages(source, kind):
-    """What is read as prose, a passage at a time."""
+    """What is read as prose, a passage at a time, without the stop that stands in after a heading."""
     seen = []
     assert mark_source(source, kind, lambda texts: seen.extend(texts) or texts) == source
-    return [" ".join(text.split()) for text in seen]
+    return [" ".join(text.removesuffix(".").split()) for text in seen]
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ with_errors = st.lists(st.one_of(texts, st.sampled_from([RAW, BARE, "و ", " ", 
         ("هذا امر {} قبوله", "لايمكن", "لا يمكن", "split"),
         ("تحدثت مع {} في المدرسة", "المعلمون", "المعلمين", "grammar"),
         ("كان الامر {} جدا", "صعب", "صعبا", "grammar"),
+        ("نلتقي غدا {} الله", "انشاء", "إن شاء", "split"),
         ("وجاء أخوه {}", "ايضاً", "أيضاً", "hamza"),
     ],
 )
@@ -139,6 +140,7 @@ def test_verses_stay_across_the_cuts_of_a_line_and_across_lines():
             "> [!NOTE]\n> نص\\.\n\n- [x] مهمة.\n\n1 مقدمة.",
         ),
         (Punctuator(Eager("!")), "انظر[مرجع] 5 000 مرة\n\n[مرجع]: a.md", "انظر[مرجع] 5 000! مرة!\n\n[مرجع]: a.md"),
+        (Punctuator(Eager()), "# مقدمة\n\n<h2>عنوان</h2>\n\nنص", "# مقدمة\n\n<h2>عنوان</h2>\n\nنص."),
         (Corrector(Eager()), "و _هو_ و **هو**", "و _غيره_ و**غيره**"),
     ],
 )

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 
 from diacritics.documents.markup import ENTITY, INLINE_CODE_TAGS, html_passages
-from diacritics.documents.passages import Passage, Span, prose, stand_in
+from diacritics.documents.passages import Passage, Span, heading_end, prose, stand_in
 
 _FRONT_MATTER = re.compile(
     r"(?s)(---|\+\+\+)[ \t]*+(?=(?:\r\n?|\n)\S|\s++[\w-]++ ?[:=]).*?[\r\n](?:\1|\.\.\.)[ \t]*+(?![^\r\n])"
@@ -42,7 +42,7 @@ def markdown_passages(source: str) -> Iterator[Passage]:
     body = source[start:]
     lines = [start + line.end() for line in _LINE_STARTS.finditer(body)] + [len(source)]
     found: dict[str, dict[str, object]] = {}
-    last = 0
+    last, is_heading = 0, False
     for token in MarkdownIt("commonmark").disable("inline").parse(body, found):
         if token.map and token.type in ("inline", "html_block") and (first := lines[token.map[0]]) >= last:
             last = lines[min(token.map[1], len(lines) - 1)]
@@ -52,7 +52,9 @@ def markdown_passages(source: str) -> Iterator[Passage]:
             elif token.content.startswith("$$") and token.content.count("$$") == 1:
                 last = _end_of_raw(source, first, last)
             else:
-                yield from _inline_passages(source, first, last, found.get("references", {}))
+                for passage in _inline_passages(source, first, last, found.get("references", {})):
+                    yield [*passage, heading_end(passage[-1].end)] if is_heading else passage
+        is_heading = token.type == "heading_open"
 
 
 def _end_of_raw(source: str, start: int, end: int) -> int:

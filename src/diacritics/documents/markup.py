@@ -6,7 +6,7 @@ from collections import Counter
 from html.parser import HTMLParser
 from itertools import accumulate
 
-from diacritics.documents.passages import Passage, Span, prose, stand_in
+from diacritics.documents.passages import Passage, Span, heading_end, prose, stand_in
 from diacritics.errors import InputError
 
 Attributes = list[tuple[str, str | None]]
@@ -15,6 +15,7 @@ _INLINE = "a abbr b bdi bdo big cite data del dfn em font i img ins mark q s sma
 _INLINE_TAGS = frozenset(_INLINE.split())
 INLINE_CODE_TAGS = frozenset(("code", "kbd", "math", "samp", "tt", "var"))
 _CODE_TAGS = INLINE_CODE_TAGS | {"pre", "script", "style", "textarea"}
+_HEADING_TAGS = frozenset(("title", "h1", "h2", "h3", "h4", "h5", "h6", "th", "button", "label", "option"))
 ENTITY = r"&(?:#\d+|#[xX][\da-fA-F]+|\w+);"
 _ENTITIES = re.compile(ENTITY)
 
@@ -100,6 +101,8 @@ class _Html(Scanner):
             if attributes is not None:
                 self.add(stand_in(self.place()))
         elif tag not in _INLINE_TAGS:
+            if tag in _HEADING_TAGS and attributes is None and self._passages[-1]:
+                self.add(heading_end(self.place()))
             self.end_passage()
 
 

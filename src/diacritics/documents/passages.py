@@ -38,6 +38,11 @@ def stand_in(place: int, text: str = " x ") -> Span:
     return Span(place, place, text)
 
 
+def heading_end(place: int) -> Span:
+    """A heading or a label is complete as it is, and gets no mark at its end."""
+    return stand_in(place, ".")
+
+
 def rewrite(source: str, passages: Iterable[Passage], mark: Mark) -> str:
     """The source with its passages changed. Their spans must come in order."""
     parts: list[str] = []

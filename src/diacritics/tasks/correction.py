@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise, product
 from typing import Protocol
 
 from rapidfuzz.distance import Levenshtein
@@ -24,6 +24,10 @@ _is_editable = re.compile("[\u0621-\u063a\u0640-\u0652\u200e\u200f]+").fullmatch
 _LETTERS_WITH_THEIR_SIGNS = re.compile("[\u0621-\u063a\u0641-\u064a][^\u0621-\u063a\u0641-\u064a]*")
 _MOST_VOWELS = 1  # a word with more was written with care
 _DRAWN_OUT = re.compile(f"{TATWEEL}{{2,}}+(?=[\u0621-\u064a])")
+_GOD_WILLING = {
+    f"{start}{alef}نش{rest}": f"{start}إن شاء{' الله' * rest.endswith('الله')}"
+    for start, alef, rest in product(("", "و"), "اأإ", ("اء", "اءالله", "الله"))
+}
 _is_spaces = re.compile("[ \u00a0]+").fullmatch
 
 
@@ -46,7 +50,7 @@ class Corrector(Reviser):
         spellings: list[dict[int, tuple[str, float]]] = [{} for _ in lines.texts]
         joins: list[dict[int, float]] = [{} for _ in lines.texts]
         suggested = self.suggester.suggest(lines.forms, [line for line in lines.tokens if line], self.confidence)
-        for place, spelling, confidence in suggested:
+        for place, spelling, confidence in (*suggested, *_set_phrases(lines)):
             number = bisect_right(starts, place) - 1
             if spelling == JOIN:
                 joins[number][place - starts[number]] = confidence
@@ -56,6 +60,16 @@ class Corrector(Reviser):
             _Line(lines, number, self.lexicon).edits(*own) if any(own) or 2 * TATWEEL in lines.texts[number] else []
             for number, own in enumerate(zip(spellings, joins, strict=True))
         ]
+
+
+def _set_phrases(lines: Lines) -> Iterator[Suggestion]:
+    """A common error that spells another word, إنشاء, and so misleads a model."""
+    if _GOD_WILLING.keys().isdisjoint(lines.forms):
+        return
+    words = (lines.forms[token] for line in lines.tokens for token in line)
+    for place, (word, following) in enumerate(pairwise([*words, ""])):
+        if word in _GOD_WILLING and (word.endswith("الله") or following == "الله"):
+            yield Suggestion(place, _GOD_WILLING[word], 1.0)
 
 
 class _Line:

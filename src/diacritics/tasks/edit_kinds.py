@@ -31,7 +31,7 @@ def kind_of(old: str, new: str) -> Kind:
     """Of several changes in one word, the largest."""
     if " " in new:
         return Kind.SPLIT
-    if _is_stretched(old) and len(new) < len(old):
+    if old == new + new[-1] or (_is_stretched(old) and len(new) < len(old)):
         return Kind.STRETCH
     first, second = old.translate(TO_SKELETON), new.translate(TO_SKELETON)
     if first == second:

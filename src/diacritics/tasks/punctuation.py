@@ -14,8 +14,9 @@ from diacritics.tasks.edits import Edit, Lines, Reviser
 from diacritics.tasks.protection import protected_characters
 from diacritics.text.punctuation import CLOSERS, LABELS, PUNCTUATION
 
-# The least chance that some mark is due: in bare text, and near marks of the writer's own, who chose to put none.
-_LEAST_CHANCE, _LEAST_NEAR_MARKS, _NEAR = 0.4, 0.7, 40
+_LEAST_CHANCE = 0.35  # that some mark is due
+# A writer whose own marks are near may have chosen to put none. There, one mark alone needs this chance.
+_LEAST_NEAR_MARKS, _NEAR = 0.7, 40
 _MARKS = frozenset(PUNCTUATION)
 _is_link = re.compile(r"(?i)[@/]|^www\.|^mailto:").search  # a mark after it would become part of it
 _has_space = re.compile(r"\s").search
@@ -41,8 +42,8 @@ class Punctuator(Reviser):
         lengths = np.array(list(map(len, lines.tokens)))
         owners = np.arange(len(lengths)).repeat(lengths)
         is_mark = np.array([form in _MARKS for form in lines.forms])[list(chain.from_iterable(lines.tokens))]
-        least = np.where(_is_near(is_mark, owners), _LEAST_NEAR_MARKS, _LEAST_CHANCE)
-        places = np.flatnonzero(1 - chances[:, 0] >= least)
+        is_sure, is_likely = chances[:, 1:].max(axis=1) >= _LEAST_NEAR_MARKS, 1 - chances[:, 0] >= _LEAST_CHANCE
+        places = np.flatnonzero(np.where(_is_near(is_mark, owners), is_sure, is_likely))
         labels = 1 + chances[places, 1:].argmax(axis=1)
         due: list[list[tuple[int, int, float]]] = [[] for _ in lengths]
         columns = owners[places], places - starts_of(lengths)[owners[places]], labels, chances[places, labels]
