@@ -11,4 +11,4 @@ from diacritics.editor.features import is_letters
 from diacritics.tasks.protection import QUOTATIONS, hash_phrases
 
 words = [form for line in read_lines(Path(sys.argv[1])) for form in forms_in(line) if is_letters(form)]
-np.save(QUOTATIONS, np.unique(hash_phrases(words)))
+np.save(QUOTATIONS, np.unique(hash_phrases(words)).astype(np.uint32))

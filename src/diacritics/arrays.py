@@ -74,6 +74,5 @@ class HashSet:
         return self.matches(hashes)[0]
 
     def has(self, hashes: Hashes) -> Flags:
-        flags = np.zeros(hashes.size, np.bool_)
-        flags[self.find(hashes.ravel())] = True
-        return flags.reshape(hashes.shape)
+        """A binary search, which suits a small set."""
+        return self.members.take(self.members.searchsorted(hashes), mode="clip") == hashes

@@ -41,6 +41,7 @@ KEEP, RESPELL, SWAP, SPLIT, FIRST_RULE = range(5)
 _DELETE = FIRST_RULE + len(_RULES)  # each of these is followed by the numbers for its letters
 FIRST_TYPO, _INSERT, _REPLACE = _DELETE, _DELETE + _N, _DELETE + 2 * _N
 N_OPERATIONS = _REPLACE + _N * _N
+_INSERTIONS = _INSERT + _LETTERS.astype(np.int64)[None]
 
 # Levels by which each kind of edit is favoured when a word has more candidates than places.
 _HEAD_STARTS = np.zeros(N_OPERATIONS, np.int64)
@@ -60,12 +61,12 @@ class Candidates(NamedTuple):
 def find_candidates(words: Spellings, own_levels: Bytes, vocabulary: Vocabulary) -> Candidates:
     """`own_levels` says how common each word is as it was typed."""
     is_editable = (words.lengths > 0) & (words.lengths < WIDTH)
-    rare = np.flatnonzero(is_editable & (own_levels < COMMON))
-    tries = (*_rules(words, np.flatnonzero(is_editable)), *_typos(words, rare))
+    is_rare = is_editable & (own_levels < COMMON)
+    tries = (*_rules(words, is_editable.nonzero()[0]), *_typos(words, is_rare.nonzero()[0]))
     owners, operations, hashes = (np.concatenate(column, axis=None) for column in zip(*tries, strict=True))
     rows, places = vocabulary.rows(hashes)
     may_run_on = is_editable & _PARTICLES.has(words.heads[:, 2:4]).any(axis=1)
-    splits = _splits(words, np.union1d(rare, np.flatnonzero(may_run_on)), vocabulary)
+    splits = _splits(words, (is_rare | may_run_on).nonzero()[0], vocabulary)
     found = splits, (owners[places], operations[places], rows, np.full(len(rows), -1))
     owners, operations, rows, second_rows = map(np.concatenate, zip(*found, strict=True))
 
@@ -100,7 +101,7 @@ def _typos(words: Spellings, rare: Integers) -> Iterator[tuple[Integers, Integer
     owners, power = rare[numbers], POWERS[places + 1]
     heads, added = words.heads[owners, places], power[:, None] * _LETTERS
     inserted = (heads + power * words.tails[owners, places])[:, None] + added
-    yield owners.repeat(len(_LETTERS)), np.tile(_INSERT + _LETTERS.astype(np.int64), len(owners)), inserted
+    yield owners.repeat(len(_LETTERS)), _INSERTIONS.repeat(len(owners), 0), inserted
 
     inside = places < words.lengths[owners]
     owners, places, power, heads = owners[inside], places[inside], power[inside], heads[inside]

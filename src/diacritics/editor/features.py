@@ -9,7 +9,17 @@ import numpy as np
 
 from diacritics.arrays import MULTIPLIER, Bytes, Floats, Hashes, HashSet, Integers, spread
 from diacritics.editor.candidates import KEEP, N_CHOICES, RESPELL, Candidates, find_candidates
-from diacritics.editor.spellings import POWERS, SKELETON, WIDTH, Spellings, hash_rows, hash_skeletons, rows_of, word_of
+from diacritics.editor.spellings import (
+    POWERS,
+    SKELETON,
+    WIDTH,
+    Spellings,
+    hash_rows,
+    hash_skeletons,
+    lengths_of,
+    rows_of,
+    word_of,
+)
 from diacritics.editor.vocabulary import Vocabulary, level_of
 from diacritics.text.affixes import PATTERN_LETTERS, PREFIXES, SUFFIXES
 from diacritics.text.letters import ALPHABET, spell
@@ -68,7 +78,7 @@ def joined_levels(joints: Hashes, grid: Integers, vocabulary: Vocabulary) -> Flo
 def read_forms(forms: Sequence[str], vocabulary: Vocabulary) -> Reading:
     typed = [form if is_letters(form) else "" for form in forms]
     letters, words = rows_of(typed), Spellings.of(_STRETCH.sub(r"\1", " ".join(typed)).split(" "))
-    rows, owners = vocabulary.rows(hash_rows(SKELETON[letters]))
+    rows, owners = vocabulary.rows(hash_rows(SKELETON.take(letters)))
     is_own = (vocabulary.letters[rows] == letters[owners]).all(axis=1)
     own_rows, own_levels = np.full(len(forms), -1), np.zeros(len(forms), np.uint8)
     own_rows[owners[is_own]], own_levels[owners[is_own]] = rows[is_own], vocabulary.levels[rows[is_own]]
@@ -81,17 +91,16 @@ def read_forms(forms: Sequence[str], vocabulary: Vocabulary) -> Reading:
 
     is_kept, is_split = edits.operations == KEEP, edits.second_rows >= 0
     first = np.where(is_kept[:, None], letters[edits.owners], vocabulary.letters[edits.rows])
-    second = vocabulary.letters[edits.second_rows] * is_split[:, None]
+    second = vocabulary.letters[edits.second_rows[is_split]]
     levels = np.where(is_kept, own_levels[edits.owners], vocabulary.levels[edits.rows])
     edges, confused = _edges(first), _count_confused(first)
-    edges[is_split, len(_DEPTHS) :] = _edges(second[is_split])[:, len(_DEPTHS) :]
-    confused[is_split] += _count_confused(second[is_split])
-    skeleton_levels, best_levels = vocabulary.top_levels(words.hashes), np.zeros(len(forms), np.uint8)
+    edges[is_split, len(_DEPTHS) :] = _edges(second)[:, len(_DEPTHS) :]
+    confused[is_split] += _count_confused(second)
+    (stem_hashes, stem_levels, skeleton_levels), best_levels = _stems(words, vocabulary), np.zeros(len(forms), np.uint8)
     np.maximum.at(best_levels, edits.owners, levels * ~is_split * (edits.operations > RESPELL))
     compared = np.stack([levels, vocabulary.levels[edits.second_rows] * is_split, own_levels[edits.owners]], axis=1)
     gains = (levels.astype(np.float32)[:, None] - np.stack([own_levels, skeleton_levels], axis=1)[edits.owners]) / 8
 
-    stem_hashes, stem_levels = _stems(words, vocabulary)
     hashes = np.column_stack(
         [
             words.hashes * (skeleton_levels >= _LEAST_SKELETON_LEVEL),
@@ -102,8 +111,8 @@ def read_forms(forms: Sequence[str], vocabulary: Vocabulary) -> Reading:
     for place in np.flatnonzero(words.lengths == 0).tolist():
         hashes[place] = 1 + crc32(forms[place].encode())
     is_frequent = levels >= _LEAST_SPELLING_LEVEL
-    result_hashes = np.where(is_frequent, hash_rows(first), hash_rows(SKELETON[first]))
-    is_stretched = np.count_nonzero(letters, axis=1) > words.lengths
+    result_hashes = np.where(is_frequent, hash_rows(first), hash_rows(SKELETON.take(first)))
+    is_stretched = lengths_of(letters) > words.lengths
     figures = [own_levels, skeleton_levels, best_levels, stem_levels, words.lengths, 16 * is_stretched]
     features = Features(
         edges[is_kept],
@@ -130,8 +139,8 @@ def _with_keeping(edits: Candidates, own_rows: Integers) -> Candidates:
 
 
 def _edges(letters: Bytes) -> Integers:
-    from_end = np.count_nonzero(letters, axis=1)[:, None] - 1 - _DEPTHS  # a negative place is in the padding
-    return np.hstack([letters[:, : len(_DEPTHS)], np.take_along_axis(letters, from_end, 1)]).astype(np.int64)
+    from_end = lengths_of(letters)[:, None] - 1 - _DEPTHS  # a negative place is in the padding
+    return np.hstack([letters[:, : len(_DEPTHS)], letters[np.arange(len(letters))[:, None], from_end]], dtype=np.int64)
 
 
 def _count_confused(letters: Bytes) -> Floats:
@@ -140,8 +149,9 @@ def _count_confused(letters: Bytes) -> Floats:
     return counts[:, _CONFUSED].astype(np.float32)
 
 
-def _stems(words: Spellings, vocabulary: Vocabulary) -> tuple[Hashes, Bytes]:
-    """The hashes of each word's likeliest stem, of the affixes round it and of its pattern; and the stem's level."""
+def _stems(words: Spellings, vocabulary: Vocabulary) -> tuple[Hashes, Bytes, Bytes]:
+    """The hashes of each word's likeliest stem, of the affixes round it and of its pattern; then the levels of
+    the stem and of the whole skeleton."""
     every = np.arange(len(words.lengths))
     ends = np.maximum(words.lengths[:, None] - np.arange(6), 0)
     may_start, may_end = _PREFIXES.has(words.heads[:, :5]), _SUFFIXES.has(words.tails[every[:, None], ends])
@@ -153,12 +163,13 @@ def _stems(words: Spellings, vocabulary: Vocabulary) -> tuple[Hashes, Bytes]:
     levels = vocabulary.top_levels(stems)
     # A short stem is shared by more words, by chance too, so it needs a higher level to win.
     merits = (levels + np.minimum(stops - starts, 5) * 2 - 6 * (starts == 0) * (cuts == 0)) * (levels > 0)
-    best = np.lexsort((stops - starts, -merits, owners))[owners.searchsorted(every)]
+    whole = owners.searchsorted(every)
+    best = np.lexsort((stops - starts, -merits, owners))[whole]
     starts, stops, places = starts[best], stops[best], np.arange(WIDTH)
-    pattern = _PATTERN[words.letters] * ((places >= starts[:, None]) & (places < stops[:, None]))
+    pattern = _PATTERN.take(words.letters) * ((places >= starts[:, None]) & (places < stops[:, None]))
     affixes = words.heads[every, starts] + POWERS[6] * words.tails[every, stops] + np.uint64(1)
     hashes = [stems[best] * (levels[best] >= _LEAST_SKELETON_LEVEL), affixes, hash_rows(pattern) * POWERS[-starts]]
-    return np.stack(hashes, axis=1), levels[best]
+    return np.stack(hashes, axis=1), levels[best], levels[whole]
 
 
 def _scatter(hashes: Hashes, seeds: Hashes) -> Integers:

@@ -27,12 +27,16 @@ def rows_of(words: Sequence[str]) -> Bytes:
     return np.array(spell("\0".join(words)).split(b"\0")[: len(words)], f"S{WIDTH}").view(np.uint8).reshape(-1, WIDTH)
 
 
+def lengths_of(rows: Bytes) -> Integers:
+    return np.strings.str_len(rows.view(f"S{WIDTH}")[:, 0])
+
+
 def word_of(row: Bytes) -> str:
     return row.tobytes().decode().translate(_TO_LETTERS)
 
 
 def hash_rows(rows: Bytes) -> Hashes:
-    return np.einsum("wl,l->w", rows, POWERS[1 : rows.shape[1] + 1])
+    return np.einsum("wl,l->w", rows, POWERS[1 : WIDTH + 1])
 
 
 def hash_skeletons(words: Sequence[str]) -> Hashes:
@@ -49,10 +53,10 @@ class Spellings(NamedTuple):
     def of(cls, words: Sequence[str]) -> "Spellings":
         letters = rows_of(words)
         heads = np.zeros((len(words), WIDTH + 2), np.uint64)
-        np.cumsum(SKELETON[letters] * POWERS[1 : WIDTH + 1], axis=1, out=heads[:, 1:-1])
+        np.cumsum(SKELETON.take(letters) * POWERS[1 : WIDTH + 1], axis=1, out=heads[:, 1:-1])
         heads[:, -1] = heads[:, -2]
         tails = (heads[:, -1:] - heads) * _SHIFTS
-        return cls(letters, np.count_nonzero(letters, axis=1), heads[:, :-1], tails)
+        return cls(letters, lengths_of(letters), heads[:, :-1], tails)
 
     @property
     def hashes(self) -> Hashes:

@@ -22,8 +22,8 @@ def level_of(counts: NDArray[np.integer] | int) -> Bytes:
 class Vocabulary:
     def __init__(self, letters: Bytes, levels: Bytes) -> None:
         """`letters` has a row for each word, and `levels` says how common it is."""
-        self.letters, self.levels = letters, levels
-        hashes = hash_rows(SKELETON[letters])
+        self.letters, self.levels = np.ascontiguousarray(letters), levels
+        hashes = hash_rows(SKELETON[self.letters])
         self._order = hashes.argsort()
         self._hashes = HashSet(hashes[self._order], is_sorted=True)
 

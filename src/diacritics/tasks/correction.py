@@ -84,7 +84,7 @@ class _Line:
 
     def edits(self, spellings: dict[int, tuple[str, float]], joins: dict[int, float]) -> list[Edit]:
         """Words that are joined make one edit, with whatever else changes in them."""
-        drawn_out = [place for place, token in enumerate(self._tokens) if 2 * TATWEEL in token]
+        drawn_out = [place for place, token in enumerate(self._tokens) if TATWEEL in token]
         joins = {place: confidence for place, confidence in joins.items() if self._may_join(place)}
         edits: list[Edit] = []
         for place in filter(self._may_edit, sorted({*spellings, *drawn_out, *joins, *(place + 1 for place in joins)})):
@@ -108,8 +108,8 @@ class _Line:
         return Edit(start, start + len(token), token, written, kind.value, round(confidence, 3))
 
     def _may_edit(self, place: int) -> bool:
-        token = self._tokens[place]
-        is_plain = _is_editable(token) and self._forms[place] != "x" and count_vowels(token) <= _MOST_VOWELS
+        token, form = self._tokens[place], self._forms[place]
+        is_plain = _is_editable(token) and (token == form or (form != "x" and count_vowels(token) <= _MOST_VOWELS))
         return bool(is_plain) and not (self._is_protected[self._starts[place]] or is_quranic(self._forms, place))
 
     def _may_join(self, place: int) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 from rapidfuzz.distance import Postfix, Prefix
 
@@ -27,6 +28,7 @@ _ENDINGS = {frozenset(pair.split(">")) for pair in _ENDING_PAIRS.split()}
 _BEGINNINGS = {frozenset(pair.split(">")) for pair in ("ي>ت", ">ال", ">ل")}
 
 
+@lru_cache(1 << 12)
 def kind_of(old: str, new: str) -> Kind:
     """Of several changes in one word, the largest."""
     if " " in new:
