@@ -13,7 +13,7 @@ shift
 export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_ARENA_MAX=1
 
 # Sources of weight 0 only add words to the vocabulary. Questions and speech are scarce, and so are read more often.
-diacritics train --task correction --output outputs/editor --steps 7500 --windows 96 --learning-rate 0.006 \
+diacritics train --task correction --output outputs/editor --steps 7800 --windows 96 --learning-rate 0.006 \
     "$corpus"/{plain,lexicon} "$data/editing/prose" "$data/labelled/news-and-features.txt" \
     "$corpus"/classical/{hadith-bukhari,tafsir-qasimi,quran-simple}.txt.xz \
     "$corpus"/modern/{bible-nav,hindawi-children-pd,machine-fushalab,arramooz-examples,mabda-qiraa}.txt.xz \
