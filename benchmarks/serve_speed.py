@@ -25,9 +25,13 @@ from measure import measure
 CLIENTS, SENTENCE = 64, 12  # words
 
 
-def request_for(text: str, **options: object) -> bytes:
+def request_for(text: str, route: str = "diacritize", **options: object) -> bytes:
     body = json.dumps({"text": text, **options}, ensure_ascii=False).encode()
-    return b"POST /v1/diacritize HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body)
+    return b"POST /v1/%b HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%b" % (
+        route.encode(),
+        len(body),
+        body,
+    )
 
 
 async def client(port: int, requests: Iterable[bytes]) -> list[float]:
@@ -88,12 +92,20 @@ def beside_a_large_request(name: str, large: bytes, small: list[bytes]) -> None:
     print(f"sentences during {name}: {on_a_new_server(both)}")
 
 
+def alone(route: str, sentences: list[str], text: str) -> None:
+    small = [request_for(sentence, route) for sentence in sentences]
+    print(f"{route}, a sentence of {SENTENCE} words: {spread(on_a_new_server(lambda port: client(port, small)))}")
+    (seconds,) = on_a_new_server(lambda port: client(port, [request_for(text, route)]))
+    print(f"{route}, the whole text in one request: {len(text.split()) / seconds:,.0f} words/s")
+
+
 def main(path: str, count: str = "100000") -> None:
     lines = paragraphs(Path(path), int(count))
     text, words = "\n".join(lines), " ".join(lines).split()
     sentences = [" ".join(words[start : start + SENTENCE]) for start in range(0, len(words), SENTENCE)]
     small = list(map(request_for, sentences[:1000]))
-    print(f"a sentence of {SENTENCE} words: {spread(on_a_new_server(lambda port: client(port, small)))}")
+    for route in ("diacritize", "punctuate", "correct", "restore"):
+        alone(route, sentences[:1000], text)
     throughput("sentences", sentences)
     throughput("paragraphs", lines)
     beside_a_large_request(f"a request of {len(words):,} words", request_for(text), small)

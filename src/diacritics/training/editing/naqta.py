@@ -14,7 +14,7 @@ from diacritics.hub.pruning import prune_vocabulary
 from diacritics.hub.punctuator import FOCUS, PretrainedPunctuator
 from diacritics.tasks.punctuation import Punctuator
 from diacritics.training.editing.material import validate_marks
-from diacritics.training.editing.pretrained_run import PretrainedRun
+from diacritics.training.editing.run import MaterialRun
 from diacritics.training.editing.sentence_windows import SentenceWindows
 from diacritics.training.editing.slots import IGNORED
 from diacritics.training.pretrained import NEW_LAYER_RATE, Phases, PretrainedTrainer
@@ -84,7 +84,7 @@ class NaqtaTrainer(PretrainedTrainer):
         }
 
 
-class NaqtaRun(PretrainedRun):
+class NaqtaRun(MaterialRun):
     trainer: NaqtaTrainer
 
     def _completed(self, recipe: Recipe) -> Recipe:

@@ -17,7 +17,7 @@ from diacritics.hub.pruning import prune_vocabulary
 from diacritics.hub.rewriter import Rewriter
 from diacritics.tasks.correction import Corrector
 from diacritics.training.editing.mix import Mix
-from diacritics.training.editing.pretrained_run import PretrainedRun
+from diacritics.training.editing.run import MaterialRun
 from diacritics.training.editing.slots import IGNORED
 from diacritics.training.pretrained import Phases, PretrainedTrainer
 from diacritics.training.recipe import EPOCHS, FEWEST_STEPS, Recipe
@@ -80,7 +80,7 @@ class TashihTrainer(PretrainedTrainer):
         return {"size": "large", "tasks": [Task.CORRECTION.value], "parameters": self.rewriter.model.num_parameters()}
 
 
-class TashihRun(PretrainedRun):
+class TashihRun(MaterialRun):
     trainer: TashihTrainer
 
     def _completed(self, recipe: Recipe) -> Recipe:

@@ -11,16 +11,16 @@ from diacritics.choices import Task
 from diacritics.editor.editor import Editor
 from diacritics.editor.vocabulary import Vocabulary
 from diacritics.errors import InputError
-from diacritics.tagger.tagger import LEXICON_FILE, describe_model, model_checksum
+from diacritics.tagger.tagger import LEXICON_FILE, describe_model
 from diacritics.tasks.correction import Corrector
 from diacritics.tasks.punctuation import Punctuator
 from diacritics.training.agreement import MOST_DISAGREEMENT
 from diacritics.training.editing.batches import EditorBatches
 from diacritics.training.editing.material import Material
 from diacritics.training.editing.network import EditorNetwork, EditorShape
+from diacritics.training.editing.run import MaterialRun
 from diacritics.training.export import TorchEngine, import_network
 from diacritics.training.recipe import WINDOW, Recipe
-from diacritics.training.run import TrainingRun
 from diacritics.training.trainer import EmbeddedTrainer
 
 _CHECKED_WINDOWS = 200
@@ -48,15 +48,14 @@ class EditorTrainer(EmbeddedTrainer):
         return {"tasks": tasks, "shape": asdict(self.network.shape), "export_agreement": agreement}
 
 
-class EditorRun(TrainingRun):
+class EditorRun(MaterialRun):
     trainer: EditorTrainer
 
     def __init__(self, material: Material, folder: Path, recipe: Recipe, base: Path | None, device: str) -> None:
-        self._material, self._base_folder = material, base
         self._base = describe_model(base, Task.CORRECTION) if base else {}
         # A small corpus adds to what the base model knows. One of its own size replaces its vocabulary.
         self._is_addition = len(material.prose.tokens) < self._base.get("tokens", 0) / 2
-        super().__init__(folder, recipe, device, {"corpus": material.checksum(), "base": base and model_checksum(base)})
+        super().__init__(material, folder, recipe, base, device)
         if base:
             self._take_over(base, self._base)
 
@@ -74,8 +73,7 @@ class EditorRun(TrainingRun):
         return figures | self._material.validate_correction(Corrector(editor, threads=1))
 
     def _describe(self) -> dict[str, Any]:
-        self._material.prose.write_held_out(self._folder / "held-out")
-        return self._material.describe() | {
+        return super()._describe() | {
             "tokens": len(self._material.prose.tokens) + self._is_addition * self._base.get("tokens", 0),
             "tokens_trained": self._base.get("tokens_trained", 0) + self.trainer.step * self.recipe.windows * WINDOW,
         }

@@ -1,4 +1,4 @@
-"""What the runs of Naqta's and Tashih's recipes share."""
+"""What the runs of the embedded editor and of Naqta's and Tashih's recipes share."""
 
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from diacritics.training.recipe import Recipe
 from diacritics.training.run import TrainingRun
 
 
-class PretrainedRun(TrainingRun):
+class MaterialRun(TrainingRun):
     def __init__(self, material: Material, folder: Path, recipe: Recipe, base: Path | None, device: str) -> None:
         self._material, self._base_folder = material, base
         super().__init__(folder, recipe, device, {"corpus": material.checksum(), "base": base and model_checksum(base)})
